@@ -1,0 +1,33 @@
+"""Generalized linear models with a predictor graph, solved in CVXPY and proved in ball arithmetic."""
+
+from importlib import import_module
+from typing import Any
+
+from sglmg_cvx.errors import CertificationError, InputError, NoMinimizerError
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that importing the package does not load CVXPY or scikit-learn.
+_HOME = {
+    "Weibull": "model.families.weibull",
+    "Certificate": "proof.certificate",
+    "Problem": "solver.problem",
+    "Solution": "solver.solution",
+    "latent_model": "solver.latent",
+    "solve": "solver.solve",
+    "solve_path": "solver.solve",
+}
+
+__all__ = ["CertificationError", "InputError", "NoMinimizerError"]
+__all__ += list(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Verdicts on answers from other solvers, and Propositions 1 and 2."""

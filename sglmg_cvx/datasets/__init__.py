@@ -1,0 +1,1 @@
+"""The examples of the papers, and the reference problems."""

@@ -1,0 +1,1 @@
+"""What is solved: groups, families and the checked data record."""

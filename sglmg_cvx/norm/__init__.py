@@ -1,0 +1,1 @@
+"""The G,d-norm and the quantities of the theory."""

@@ -1,0 +1,1 @@
+"""The trusted core. It only verifies, and calls no solver."""

@@ -1,0 +1,1 @@
+"""What proposes an answer: the CVXPY model and Newton refinement. Nothing here is trusted."""

@@ -1,0 +1,1 @@
+"""Long studies and comparisons with other solvers. Each runs as `python -m validation.NAME`."""
