@@ -1,0 +1,94 @@
+"""How far an estimate is from the true coefficients, in the six measures of the paper's section 5.
+
+A coefficient counts as selected unless it is exactly zero. A rate with nothing to count is NaN.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from sglmg_cvx.errors import InputError
+
+
+def l2_distance(coef: ArrayLike, true_coef: ArrayLike) -> float:
+    """||coef - true_coef||_2."""
+    coef, true_coef = _vectors(coef, true_coef)
+    return float(np.linalg.norm(coef - true_coef))
+
+
+def prediction_error(coef: ArrayLike, true_coef: ArrayLike, X: ArrayLike) -> float:
+    """The mean of (x'(coef - true_coef))^2 over the rows x of X. The intercept takes no part."""
+    coef, true_coef = _vectors(coef, true_coef)
+    X = _finite("X", X)
+    if X.shape[1:] != coef.shape or len(X) == 0:
+        raise InputError(f"X must have at least one row and {len(coef)} columns, got shape {X.shape}.")
+    return float(np.mean((X @ (coef - true_coef)) ** 2))
+
+
+def false_positive_rate(coef: ArrayLike, true_coef: ArrayLike) -> float:
+    """FPR: the share of the truly zero coefficients that are selected."""
+    coef, true_coef = _vectors(coef, true_coef)
+    return _share(coef != 0, among=true_coef == 0)
+
+
+def false_negative_rate(coef: ArrayLike, true_coef: ArrayLike) -> float:
+    """FNR: the share of the truly nonzero coefficients that are missed."""
+    coef, true_coef = _vectors(coef, true_coef)
+    return _share(coef == 0, among=true_coef != 0)
+
+
+def nonzero_match_ratio(coef: ArrayLike, true_coef: ArrayLike, graph: Any) -> float:
+    """NMR: of the edges between two truly nonzero coefficients, the share with both ends selected.
+
+    The paper's formula counts every edge with both ends selected, and so can exceed 1.
+    `graph` is a networkx graph on the nodes 0 to p - 1, or an adjacency or precision matrix.
+    """
+    coef, true_coef = _vectors(coef, true_coef)
+    edges = _edges(graph, len(coef))
+    return _share((coef[edges] != 0).all(axis=1), among=(true_coef[edges] != 0).all(axis=1))
+
+
+def zero_match_ratio(coef: ArrayLike, true_coef: ArrayLike, graph: Any) -> float:
+    """ZMR: of the edges between two truly zero coefficients, the share with neither end selected.
+
+    The remarks on `nonzero_match_ratio` apply.
+    """
+    coef, true_coef = _vectors(coef, true_coef)
+    edges = _edges(graph, len(coef))
+    return _share((coef[edges] == 0).all(axis=1), among=(true_coef[edges] == 0).all(axis=1))
+
+
+def _share(hits: np.ndarray, among: np.ndarray) -> float:
+    return float(hits[among].mean()) if among.any() else float("nan")
+
+
+def _finite(name: str, values: ArrayLike) -> np.ndarray:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from error
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, got NaN or an infinity.")
+    return array
+
+
+def _vectors(coef: ArrayLike, true_coef: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    coef, true_coef = _finite("coef", coef), _finite("true_coef", true_coef)
+    if coef.ndim != 1 or coef.shape != true_coef.shape:
+        raise InputError(
+            f"coef and true_coef must be vectors of one length, got shapes {coef.shape} and "
+            f"{true_coef.shape}. For a classifier, pass coef_.ravel()."
+        )
+    return coef, true_coef
+
+
+def _edges(graph: Any, p: int) -> np.ndarray:
+    """One row (i, j) with i < j for each edge."""
+    if isinstance(graph, nx.Graph):
+        graph = nx.to_scipy_sparse_array(graph, nodelist=range(p), weight=None)
+    return np.transpose(sparse.triu(graph, k=1).nonzero())

@@ -1,0 +1,170 @@
+"""Examples 1 to 3 of Zhou, Zhou and Zhang (2019): Gaussian predictors whose precision matrix is the graph."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import eigsh
+from scipy.special import expit
+
+from sglmg_cvx.errors import InputError
+
+_RELEVANT = 15  # nonzero coefficients of Examples 1 and 2
+_BLOCK, _BLOCK_NOISE = 5, 0.4  # Example 1
+_CORRELATION = 0.5  # Example 2
+_SOURCES, _EDGE_PROBABILITY = 4, 0.05  # Example 3
+_GAMMA_SHAPE = 2.0
+_LARGEST_ETA = 40.0  # beyond it, NumPy draws no Poisson count
+_FAMILIES = ("binomial", "gaussian", "poisson", "gamma", "gamma-log", "exponential")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PaperExample:
+    """One draw: rows of `X` are N(0, `precision`^-1), and `y` has the linear predictor `intercept + X coef`.
+
+    `graph` has the nodes 0 to p - 1, and an edge wherever `precision` is nonzero off its diagonal.
+    """
+
+    number: int
+    family: Any
+    X: np.ndarray
+    y: np.ndarray
+    graph: nx.Graph
+    precision: sparse.csr_array
+    coef: np.ndarray
+    intercept: float
+
+    def __repr__(self) -> str:
+        n, p = self.X.shape
+        return (
+            f"Example {self.number}, {self.family}: {n} rows, {p} columns, "
+            f"{self.graph.number_of_edges()} edges, {np.count_nonzero(self.coef)} nonzero coefficients"
+        )
+
+
+def paper_example(
+    number: int,
+    n: int = 80,
+    p: int = 100,
+    *,
+    signal: float | None = None,
+    family: Any = "binomial",
+    seed: Any = 0,
+    mean_degree: float | None = None,
+    graph_seed: Any = 0,
+) -> PaperExample:
+    """Draw n rows of Example 1 (three cliques of five), 2 (a path) or 3 (a random graph).
+
+    signal
+        Examples 1 and 2: the value of the first 15 coefficients, 0.3 by default.
+        Example 3: `coef = precision @ gamma`, and this is the first four entries of gamma, 0.1 by default.
+    family
+        As in `Problem`. Gaussian noise has variance 1, and gamma responses have shape 2. The intercept is 0,
+        but for "gamma", "exponential" and Weibull: they need eta < 0, so it puts the largest eta at -1.
+    seed
+        Of X and y: anything `numpy.random.default_rng` takes.
+    mean_degree, graph_seed
+        Example 3 only. The expected number of neighbours, `0.05 (p - 1)` by default, and the graph's own
+        seed, so that repetitions share one graph and one `coef`.
+    """
+    if number not in (1, 2, 3):
+        raise InputError(f"number must be 1, 2 or 3, got {number!r}.")
+    for name, size, least in (("n", n, 1), ("p", p, _SOURCES)):
+        if not isinstance(size, Integral) or size < least:
+            raise InputError(f"{name} must be an integer of at least {least}, got {size!r}.")
+    if signal is None:
+        signal = 0.1 if number == 3 else 0.3
+    if not isinstance(signal, Real) or not np.isfinite(signal):
+        raise InputError(f"signal must be a finite number, got {signal!r}.")
+    if mean_degree is not None and number != 3:
+        raise InputError(f"mean_degree is for Example 3 only; leave it out for Example {number}.")
+
+    rng = _generator("seed", seed)
+    if number == 3:
+        precision = _random_precision(p, mean_degree, _generator("graph_seed", graph_seed))
+        factor = linalg.cholesky(precision.toarray(), overwrite_a=True)
+        X = linalg.solve_triangular(factor, rng.standard_normal((n, p)).T).T
+        coef = precision @ np.where(np.arange(p) < _SOURCES, float(signal), 0.0)
+    else:
+        X, precision = (_cliques if number == 1 else _path)(n, p, rng)
+        coef = np.where(np.arange(p) < _RELEVANT, float(signal), 0.0)
+
+    graph = nx.empty_graph(p)
+    graph.add_edges_from(np.transpose(sparse.triu(precision, k=1).nonzero()).tolist())
+    intercept, y = _response(family, X @ coef, rng)
+    return PaperExample(number, family, X, y, graph, precision, coef, intercept)
+
+
+def _generator(name: str, seed: Any) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a non-negative integer or a Generator, got {seed!r}.") from error
+
+
+def _cliques(n: int, p: int, rng: np.random.Generator) -> tuple[np.ndarray, sparse.csr_array]:
+    """X_j = Z + 0.4 noise, with one Z for each of three blocks; the other columns are independent."""
+    X = rng.standard_normal((n, p))
+    relevant = min(p, _RELEVANT)
+    blocks = []
+    for first in range(0, relevant, _BLOCK):
+        size = min(_BLOCK, relevant - first)
+        X[:, first : first + size] *= _BLOCK_NOISE
+        X[:, first : first + size] += rng.standard_normal((n, 1))
+        blocks.append((np.eye(size) - 1 / (size + _BLOCK_NOISE**2)) / _BLOCK_NOISE**2)
+    return X, sparse.csr_array(sparse.block_diag([*blocks, sparse.eye_array(p - relevant)]))
+
+
+def _path(n: int, p: int, rng: np.random.Generator) -> tuple[np.ndarray, sparse.csr_array]:
+    """Covariance 0.5 ** |i - j|. Its inverse has 5/3 and -2/3; the paper's printed entries are indefinite."""
+    innovation = 1 - _CORRELATION**2
+    X = rng.standard_normal((n, p))
+    for j in range(1, p):
+        X[:, j] = _CORRELATION * X[:, j - 1] + np.sqrt(innovation) * X[:, j]
+    diagonal = np.r_[1.0, np.full(p - 2, 1 + _CORRELATION**2), 1.0]
+    beside = np.full(p - 1, -_CORRELATION)
+    return X, sparse.diags_array([beside, diagonal, beside], offsets=[-1, 0, 1], format="csr") / innovation
+
+
+def _random_precision(p: int, mean_degree: float | None, rng: np.random.Generator) -> sparse.csr_array:
+    """I + B / delta with condition number p. The paper prints this matrix as the covariance, by mistake."""
+    if mean_degree is not None and not (isinstance(mean_degree, Real) and 0 <= float(mean_degree) <= p - 1):
+        raise InputError(f"mean_degree must lie between 0 and p - 1 = {p - 1}, got {mean_degree!r}.")
+    probability = _EDGE_PROBABILITY if mean_degree is None else mean_degree / (p - 1)
+    upper = sparse.csr_array(np.triu(rng.random((p, p)) < probability, k=1), dtype=float)
+    identity = sparse.eye_array(p, format="csr")
+    if upper.nnz == 0:
+        return identity
+    adjacency = upper + upper.T
+    lowest, highest = np.sort(eigsh(adjacency, k=2, which="BE", v0=rng.random(p), return_eigenvectors=False))
+    return identity + adjacency * (p - 1) / (highest - p * lowest)
+
+
+def _response(family: Any, eta: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+    """The intercept, and y drawn at that intercept plus eta."""
+    is_weibull = hasattr(family, "shape") and isinstance(family.shape, Real)
+    if not is_weibull and not (isinstance(family, str) and family in _FAMILIES):
+        raise InputError(f"family must be one of {', '.join(_FAMILIES)} or Weibull(shape), got {family!r}.")
+    if family == "binomial":
+        return 0.0, (rng.random(len(eta)) < expit(eta)).astype(float)
+    if family == "gaussian":
+        return 0.0, rng.normal(eta)
+    if family in ("poisson", "gamma-log"):
+        if eta.max() > _LARGEST_ETA:
+            raise InputError(
+                f"signal is too large for family {family!r}: a mean is exp({eta.max():.0f}), "
+                f"and the limit is exp({_LARGEST_ETA:.0f}). Lower the signal."
+            )
+        if family == "poisson":
+            return 0.0, rng.poisson(np.exp(eta)).astype(float)
+        return 0.0, rng.gamma(_GAMMA_SHAPE, np.exp(eta) / _GAMMA_SHAPE)
+    intercept = -1 - float(eta.max())
+    mean = -1 / (intercept + eta)
+    if family == "gamma":
+        return intercept, rng.gamma(_GAMMA_SHAPE, mean / _GAMMA_SHAPE)
+    return intercept, rng.exponential(mean) ** (1 / family.shape if is_weibull else 1)
