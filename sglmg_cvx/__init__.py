@@ -16,6 +16,7 @@ _HOME = {
     "latent_model": "solver.latent",
     "solve": "solver.solve",
     "solve_path": "solver.solve",
+    "estimate_graph": "learn.graph",
 }
 
 __all__ = ["CertificationError", "InputError", "NoMinimizerError"]
