@@ -1,0 +1,55 @@
+"""The spline basis of a whole table: one block of columns for each feature."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import isqrt
+
+import numpy as np
+
+from sglmg_cvx.learn.slides.arguments import whole_number
+from sglmg_cvx.learn.slides.splines import ColumnBasis, column_basis
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdditiveBasis:
+    """Calling it on a table gives the blocks of all features side by side."""
+
+    columns: tuple[ColumnBasis, ...]
+
+    @classmethod
+    def of(
+        cls, X: np.ndarray, sample_weight: np.ndarray | None = None, n_knots: int | None = None
+    ) -> AdditiveBasis:
+        """Place `n_knots` interior knots, by default about sqrt(n), at each column's quantiles.
+
+        n counts distinct rows, so that a weight of two means the same as a repeated row.
+        """
+        weights = np.ones(len(X)) if sample_weight is None else sample_weight
+        X, weights = X[weights > 0], weights[weights > 0]
+        if n_knots is None:
+            n_knots = isqrt(len({row.tobytes() for row in X + 0.0}))
+        n_knots = whole_number("n_knots", n_knots, least=0)
+        # The nudge settles a level that falls on a jump of the distribution, whatever the weights' rounding.
+        levels = np.arange(1, n_knots + 1) / (n_knots + 1) - 1e-12
+        quantiles = np.quantile(X, levels, axis=0, weights=weights, method="inverted_cdf")
+        weights = weights / weights.sum()
+        return cls(tuple(column_basis(x, weights, q) for x, q in zip(X.T, quantiles.T, strict=True)))
+
+    @cached_property
+    def blocks(self) -> list[np.ndarray]:
+        """For each feature, the positions of its columns."""
+        ends = np.cumsum([column.roughness.size for column in self.columns])
+        return np.split(np.arange(ends[-1]), ends[:-1])
+
+    @cached_property
+    def roughness(self) -> np.ndarray:
+        """`I^2` of every basis function."""
+        return np.concatenate([column.roughness for column in self.columns])
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return np.hstack([column(x) for column, x in zip(self.columns, X.T, strict=True)])
+
+    def __repr__(self) -> str:
+        return f"AdditiveBasis({len(self.columns)} features, {self.roughness.size} functions)"
