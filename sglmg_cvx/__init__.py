@@ -14,6 +14,8 @@ _HOME = {
     "Problem": "solver.problem",
     "Solution": "solver.solution",
     "latent_model": "solver.latent",
+    "lambda_grid": "solver.solve",
+    "Path": "solver.solution",
     "solve": "solver.solve",
     "solve_path": "solver.solve",
     "estimate_graph": "learn.graph",

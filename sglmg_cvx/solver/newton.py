@@ -1,0 +1,152 @@
+"""Projected Newton on Proposition 1, for beta and t together, on a working set of groups.
+
+The steps descend on the jointly convex merit
+
+    loss + ridge term + sum_k beta_k^2 / (2 z_k) + (lam^2 / 2) sum_j d_j^2 t_j,     z = E't,  t >= 0,
+
+whose minimum over t is the objective.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.solver.design import Design, Iterate
+from sglmg_cvx.solver.jacobian import Jacobian, linearise
+from sglmg_cvx.solver.orthant import OrthantStep
+from sglmg_cvx.solver.working_set import WorkingSet
+
+TIE = 2e-15  # a relative violation this small is rounding, and brings no group in
+_TINY = 1e-300
+
+
+class Step(NamedTuple):
+    beta: Array
+    t: Array
+    z: Array
+    g: Array  # the change in g
+    slope: float  # how fast the merit falls along the step
+
+
+class Newton:
+    """The state on one working set. `scale` is about the null deviance, and makes errors relative."""
+
+    def __init__(self, design: Design, chosen: Array, start: Iterate, scale: float) -> None:
+        self.design, self.scale, data = design, scale, design.data
+        self.family, self.y, self.v = data.family, data.statistic, data.v
+        self.work = WorkingSet(design, chosen)
+        self.beta, self.t = start.beta[self.work.index], start.t[chosen]
+        self.z = self.work.groups.spread(self.t)
+        self.eta = self._eta(self.beta)
+        self.r = self.family.residual(self.eta, self.y)
+        self._smooth: float | None = None
+        self.jacobian: Jacobian
+        self.orthant: OrthantStep | None = None
+
+    def iterate(self) -> Iterate:
+        beta, t = np.zeros(len(self.design.columns)), np.zeros(len(self.design.weights))
+        beta[self.work.index], t[self.work.chosen] = self.beta, self.t
+        return Iterate(beta, t)
+
+    def _eta(self, beta: Array) -> Array:
+        return beta @ self.work.columns + self.design.data.offset
+
+    def _smooth_part(self, beta: Array, z: Array, eta: Array) -> float:
+        """The merit without its last term, which alone depends on lam."""
+        n_free = self.work.n_free
+        value = self.v @ self.family.loss(eta, self.y)
+        value += 0.5 * (beta[n_free:] @ (beta[n_free:] / (z[n_free:] + _TINY)))
+        return value + 0.5 * (self.work.ridge * beta) @ beta if self.work.has_ridge else value
+
+    def merit(self, lam: float) -> float:
+        if self._smooth is None:
+            self._smooth = self._smooth_part(self.beta, self.z, self.eta)
+        return self._smooth + 0.5 * (lam * self.work.weights) ** 2 @ self.t
+
+    def advance(self, lam: float, refactor: bool) -> float:
+        """Take one step. Returns its full length relative to the data, or infinity if nothing descends."""
+        work = self.work
+        g = work.columns @ (self.v * self.r)
+        if work.has_ridge:
+            g -= work.ridge * self.beta
+        if refactor:
+            self._curvature = self.family.curvature(self.family.interior(self.r, self.y), self.y)
+            self.jacobian, self.orthant = linearise(work, self.v * self._curvature, self.z), None
+
+        # First the step in beta at fixed t, then the step in t from the g which that leaves.
+        mismatch = self.jacobian.inverse_z * (self.z * g - self.beta)
+        mismatch[: work.n_free] = g[: work.n_free]
+        in_beta, in_g = self.jacobian.solve(mismatch)
+        still = Step(in_beta, self.t * 0, self.z * 0, in_g, mismatch @ in_beta)
+        if len(self.t) == 0:
+            return self._search(lam, still, 60)
+        g += in_g
+        bound, squares = lam * work.weights, work.groups.sums(g * g)
+        ratio = np.sqrt(squares) / bound
+        slack = 0.5 * (squares - bound * bound * (1 + (self.t == 0) * (2 * TIE)))
+        if self.orthant is None:
+            self.orthant = OrthantStep(
+                self.jacobian.hessian_in_t(g), (1e-14 * bound * bound) ** 2 / self.scale
+            )
+        # 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further; but it need not descend.
+        longer = self.joint_step(still, g, slack, np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3), self.t)
+        error = self._search(lam, longer, 1)
+        if error == math.inf and refactor:
+            error = self._search(lam, self.joint_step(still, g, slack, 1.0, self.t), 12)
+        if error == math.inf and refactor and self._search(lam, still, 60) < math.inf:
+            return 1.0
+        return error
+
+    def joint_step(self, still: Step, g: Array, slack: Array, stretch: Array | float, t: Array) -> Step:
+        """The step at fixed t, with a step in t added."""
+        assert self.orthant is not None
+        in_t = self.orthant(slack * stretch, t)
+        in_z = self.work.groups.spread(in_t)
+        in_beta, in_g = self.jacobian.solve(self.jacobian.inverse_z * in_z * g)
+        return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack @ in_t)
+
+    def _search(self, lam: float, step: Step, most_trials: int) -> float:
+        """Backtrack from the full step until the merit falls."""
+        error = math.sqrt(abs((self.z * step.g - step.beta) @ step.g) / self.scale)
+        if not error < math.inf:
+            return math.inf
+        trusted = error < 1e-8  # the merit cannot see such a step
+        if not trusted:
+            before, cost = self.merit(lam), 0.5 * (lam * self.work.weights) ** 2
+            noise = 1e-14 * (abs(before) + abs(self.design.saturated) + self.scale)
+        length, n_free = 1.0, self.work.n_free
+        for _ in range(most_trials):
+            t, move = self.t + length * step.t, length * step.beta
+            z = self.work.groups.spread(t)
+            # beta = z g has a second-order term, which the loss absorbs where z H is large.
+            move += (length * length) * step.z * step.g / (1 + z * self.jacobian.diagonal)
+            beta = self.beta + move
+            beta[n_free:] *= z[n_free:] > 0
+            eta = self._eta(beta)
+            smooth = None if trusted else self._smooth_part(beta, z, eta)
+            if smooth is None or smooth + cost @ t <= before - 1e-4 * length * max(step.slope, 0) + noise:
+                self._last = (self.r, move)
+                self.beta, self.t, self.z, self.eta, self._smooth = beta, t, z, eta, smooth
+                self.r = self.family.residual(eta, self.y)
+                return error
+            length *= 0.4
+        return math.inf
+
+    def witness(self) -> Array:
+        """The residual after the last step, linearised: it escapes the rounding of beta and eta."""
+        r, move = self._last
+        return self.family.interior(r - self._curvature * (move @ self.work.columns), self.y)
+
+    def drop_ties(self, lam: float) -> None:
+        """Zero the multipliers whose whole effect on their own condition is below rounding."""
+        if self.orthant is not None:
+            effect = self.t * self.orthant.hessian.diagonal()
+            tied = (self.t > 0) & (effect < 2 * TIE * (lam * self.work.weights) ** 2)
+            if tied.any():
+                self.t = np.where(tied, 0.0, self.t)
+                self.z, self._smooth = self.work.groups.spread(self.t), None
+                self.beta[self.work.n_free :] *= self.z[self.work.n_free :] > 0

@@ -1,0 +1,116 @@
+"""Newton beyond float64: residuals in `arb`, solved with the float64 Jacobian, about 13 digits a step."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from flint import arb
+from numpy import ndarray as Array
+
+from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.bounds import Evaluator
+from sglmg_cvx.proof.scalars import midpoints, precision, to_arb
+from sglmg_cvx.solver.design import Design, Iterate
+from sglmg_cvx.solver.newton import Newton, Step
+
+_GUARD_BITS = 64
+_NEARLY_TIGHT = 0.99
+_MOST_STALLS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class PreciseFit:
+    """Exact `arb` numbers in the user's coordinates. None of it is proved."""
+
+    intercept: arb
+    values: Array  # the coefficients of `design.sources`
+    t: Array  # for `design.ids`
+    residual: Array
+    converged: bool
+
+
+def refine_precisely(design: Design, lam: float, start: Iterate, scale: float, bits: int) -> PreciseFit:
+    """From a float64 optimum, until a step is below 2^-bits of the data's size."""
+    data = design.data
+    r = data.family.residual(start.beta @ design.columns + data.offset, data.statistic)
+    g = design.columns @ (data.v * r) - design.ridge * start.beta
+    tight = design.groups.norms(g) > _NEARLY_TIGHT * lam * design.weights
+    newton = Newton(design, np.flatnonzero(tight | (start.t > 0)), start, scale)
+    newton.advance(lam, refactor=True)
+    with precision(bits + _GUARD_BITS):
+        state = _PreciseState(newton, lam)
+        best, stalls = math.inf, 0
+        while stalls < _MOST_STALLS:
+            exponent = state.advance()
+            if exponent < -bits:
+                break
+            stalls, best = (0 if exponent < best - 1 else stalls + 1), min(best, exponent)
+        return state.result(converged=stalls < _MOST_STALLS)
+
+
+class _PreciseState:
+    def __init__(self, newton: Newton, lam: float) -> None:
+        self.newton, self.work, self.design = newton, newton.work, newton.design
+        self.evaluator = Evaluator(self.design.data, ArbBalls)
+        self.rest = self.work.index[self.design.n_flat :] - self.design.n_flat
+        self.sources = np.concatenate([np.arange(len(self.design.flat)), len(self.design.flat) + self.rest])
+        self.X = ArbBalls(self.design.data.X[:, self.design.sources[self.sources]])
+        self.X_transposed = self.X.transposed()
+        self.beta, self.t = to_arb(newton.beta), to_arb(newton.t)
+        self.bound = to_arb(self.work.weights) * arb(lam)
+        self.by_column = self.work.groups.incidence.T.tocsr()
+
+    def _residual(self) -> tuple[arb, Array, Array]:
+        intercept, values = self.design.to_user(self.beta, self.rest)
+        intercept, values = arb(intercept).mid(), midpoints(to_arb(values))
+        eta = (ArbBalls(values[None]) @ self.X_transposed).mid[0] + intercept + self.design.data.offset
+        return (
+            intercept,
+            values,
+            midpoints(self.design.data.family.residual(midpoints(eta), self.evaluator.y)),
+        )
+
+    def advance(self) -> float:
+        """One step. Returns the binary exponent of its length relative to the data."""
+        newton, work, evaluator = self.newton, self.work, self.evaluator
+        weighted = evaluator.weighted(ArbBalls(self._residual()[2][None])) * ArbBalls.around(
+            1 / evaluator.total_weight
+        )
+        g = self.design.gradient_from_user(weighted.mid.sum(), (weighted @ self.X).mid[0], self.rest)
+        g = midpoints(g - self.beta * work.ridge)
+        z = ArbBalls(self.t[None]).sums(self.by_column).mid[0]
+        mismatch = (z * g - self.beta) * newton.jacobian.inverse_z
+        mismatch[: work.n_free] = g[: work.n_free]
+        slack = (ArbBalls((g * g)[None]).sums(work.groups.incidence).mid[0] - self.bound * self.bound) / 2
+        positive = np.array([value > 0 for value in self.t], dtype=bool)
+
+        # Scale what is left to about the size it had in float64, so that nothing underflows.
+        roots = np.sqrt((newton.jacobian.diagonal + newton.jacobian.inverse_z) * newton.scale)
+        violations = [
+            s / (b * b) for s, b, on in zip(slack, self.bound, positive, strict=True) if on or s.mid() > 0
+        ]
+        size = max((abs(x).mid() for x in [*(mismatch / roots), *violations]), default=arb(0))
+        if not (size.is_finite() and size > 0):
+            return -math.inf if size == 0 else math.inf
+        mismatch, rough_g = (mismatch / size).astype(float), g.astype(float)
+        in_beta, in_g = newton.jacobian.solve(mismatch)
+        step = Step(in_beta, newton.t * 0, newton.z * 0, in_g, 0.0)
+        if len(self.t):
+            far = 1e30  # a multiplier or a slack that no step of this size can reach
+            pull = np.maximum((slack / size).astype(float), -far * self.bound.astype(float) ** 2)
+            room = np.minimum((self.t / size).astype(float), far * (newton.t + newton.t.max()) + far)
+            step = newton.joint_step(step, rough_g, pull + work.groups.sums(rough_g * in_g), 1.0, room)
+            self.t = np.where(step.t <= -room, arb(0), midpoints(self.t + step.t * size))
+        self.beta = midpoints(self.beta + step.beta * size)
+        unused = ~work.groups.covered(np.array([value > 0 for value in self.t], dtype=bool))
+        unused[: work.n_free] = False
+        self.beta[unused] = arb(0)
+        return float(size.log()) / math.log(2)
+
+    def result(self, converged: bool) -> PreciseFit:
+        intercept, found, residual = self._residual()
+        values, t = to_arb(np.zeros(len(self.design.sources))), to_arb(np.zeros(len(self.design.ids)))
+        values[self.sources], t[self.work.chosen] = found, self.t
+        return PreciseFit(intercept, values, t, residual, converged)

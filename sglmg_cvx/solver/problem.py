@@ -1,0 +1,180 @@
+"""A checked problem, with what every solve of it shares."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.errors import CertificationError, InputError
+from sglmg_cvx.model.arguments import design_matrix, listing, number, read_only, vector
+from sglmg_cvx.model.columns import Names, column_mask, column_names, in_order
+from sglmg_cvx.model.data import Data
+from sglmg_cvx.model.families import Family, family_from
+from sglmg_cvx.model.grouping import make_grouping
+from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.proof.flat_columns import flat_basis
+from sglmg_cvx.solver.design import Design
+from sglmg_cvx.solver.existence import refuse_if_unbounded
+from sglmg_cvx.solver.null import NullModel, fit_null
+from sglmg_cvx.solver.proposal import Proposal
+from sglmg_cvx.solver.threads import quiet_and_serial
+
+
+class Problem:
+    """Minimise sum_i v_i loss(eta_i, y_i) + lam ||beta||_{G,d} + sum_k ridge_k beta_k^2 / 2.
+
+    Here eta = b0 + X beta + offset, and v is `sample_weight` over its sum. The data are copied, and nothing
+    is standardised. A problem does not change once it is built.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or DataFrame. A DataFrame's columns are matched by name, others by position.
+    y : one response per row.
+    graph : networkx graph, dense or sparse adjacency or precision matrix, or None for no edge.
+    family : "gaussian", "binomial", "poisson", "gamma", "gamma-log", "exponential" or `Weibull(shape)`.
+    groups : in place of `graph`, lists of columns or a dict of them. A column in none is a group of its own.
+    group_weights : "paper" (size^0.315), "sqrt", "unit", or one d_j per group, in order or by name.
+    sample_weight, offset : one value per row.
+    intercept : whether to fit b0.
+    unpenalized : columns that escape the norm and a scalar ridge.
+    ridge : a number, or one per column.
+    """
+
+    X: Array
+    y: Array
+    family: Family
+    groups: Groups
+    group_weights: Array
+    sample_weight: Array | None
+    offset: Array
+    intercept: bool
+    unpenalized: Array  # a mask
+    ridge: Array  # one per column
+    feature_names: Names  # positions, if X had no names
+    group_names: Names
+    left_out: Names  # names in the graph or the groups that X lacks
+    from_graph: bool
+    rows: Array  # those of positive weight, which `data` holds
+    data: Data
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        graph: Any = None,
+        family: str | Family = "gaussian",
+        *,
+        groups: Any = None,
+        group_weights: Any = "paper",
+        sample_weight: Any = None,
+        offset: Any = None,
+        intercept: bool = True,
+        unpenalized: Any = None,
+        ridge: Any = 0.0,
+    ) -> None:
+        matrix, names, family = read_only(design_matrix(X)), column_names(X), family_from(family)
+        n, p = matrix.shape
+        if not isinstance(intercept, bool | np.bool_):
+            raise InputError(f"intercept must be True or False; got {intercept!r}.")
+        response = read_only(family.encode(_per_row(y, "y", X, n)))
+        shift = read_only(np.zeros(n) if offset is None else _per_row(offset, "offset", X, n))
+        w = None if sample_weight is None else read_only(_per_row(sample_weight, "sample_weight", X, n))
+        if w is not None and not w.any():
+            raise InputError("sample_weight must be positive on some row; all weights are zero.")
+        grouping = make_grouping(graph, groups, group_weights, p, names)
+        free = read_only(column_mask(unpenalized, names, p, "unpenalized"))
+        ridges = read_only(_per_column_ridge(ridge, names, free))
+
+        rows = np.arange(n) if w is None else np.flatnonzero(w)
+        kept = slice(None) if len(rows) == n else rows
+        unequal = None if w is None or np.ptp(w[kept]) == 0 else w[kept]
+        shared = {"family": family, "groups": grouping.groups, "group_weights": grouping.weights}
+        shared |= {"intercept": bool(intercept), "unpenalized": free, "ridge": ridges}
+        data = Data(X=matrix[kept], y=response[kept], sample_weight=unequal, offset=shift[kept], **shared)  # type: ignore[arg-type]
+        vars(self).update(shared, X=matrix, y=response, sample_weight=w, offset=shift, rows=rows, data=data)
+        vars(self).update(feature_names=names or tuple(range(p)), group_names=grouping.labels)
+        vars(self).update(left_out=grouping.left_out, from_graph=grouping.from_graph)
+        if self.left_out:
+            warnings.warn(f"{self._left_out_report()}. The full list is in problem.left_out.", stacklevel=2)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"A Problem cannot be changed; build a new one with the {name} that you want.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def __repr__(self) -> str:
+        (n, p), sizes = self.X.shape, self.groups.sizes
+        text = f"Problem: {self.family}, {n} rows, {p} columns, {len(sizes)} groups of {sizes.min()} to {sizes.max()}"
+        return f"{text}\n  {self._left_out_report()}" if self.left_out else text
+
+    def _left_out_report(self) -> str:
+        emptied = [self.group_names[j] for j in np.flatnonzero(self.groups.sizes == 0)]
+        text = (
+            f"{len(self.left_out):,} names are not columns of X and were left out: {listing(self.left_out)}"
+        )
+        return f"{text}; that empties the groups {listing(emptied)}" if emptied else text
+
+    @property
+    def lambda_max(self) -> float:
+        """The least lam at which the null model is optimal, rounded up. Infinite if there is no such lam."""
+        return self.null_model.lambda_max
+
+    @cached_property
+    def null_model(self) -> NullModel:
+        with quiet_and_serial():
+            return fit_null(self.design(1.0), self._explain_null)
+
+    @cached_property
+    def _designs(self) -> dict[bool, Design]:
+        return {}
+
+    def design(self, lam: float) -> Design:
+        if (lam > 0) not in self._designs:
+            self._designs[lam > 0] = Design(self.data, float(lam > 0))
+        return self._designs[lam > 0]
+
+    def describe_columns(self, columns: Array) -> str:
+        return f"column{'s' * (len(columns) > 1)} {listing([self.feature_names[k] for k in columns])}"
+
+    def obstacle(self, lam: float, unproved: Proposal) -> str | None:
+        """Why no minimiser was proved to exist. Raises `NoMinimizerError` if none does."""
+        hint = (unproved.point.intercept, unproved.point.coef)
+        refuse_if_unbounded(self.data, lam, hint, self.rows, self.describe_columns)
+        basis = flat_basis(self.data, lam)
+        if len(basis.doubtful) == 0:
+            return None
+        others, doubtful = self.data.with_intercept(basis.clear), self.data.X[:, basis.doubtful[0]]
+        shares = np.linalg.lstsq(others / np.linalg.norm(others, axis=0), doubtful)[0][int(self.intercept) :]
+        involved = np.append(basis.clear[np.abs(shares) > 1e-9 * np.linalg.norm(doubtful)], basis.doubtful[0])
+        return (
+            f"the unpenalised {self.describe_columns(np.sort(involved))}{' and the intercept' * self.intercept} "
+            "are collinear up to rounding but not exactly, so the exact optimum has huge coefficients that mean "
+            "nothing. Remove one of those columns, or penalise them."
+        )
+
+    def _explain_null(self, unproved: Proposal) -> Exception:
+        cause = self.obstacle(1.0, unproved) or "the unpenalised columns may nearly separate the data."
+        return CertificationError(f"The null model was not proved: {cause}")
+
+
+def _per_row(values: Any, name: str, X: Any, n: int) -> Array:
+    result = vector(values, name, n, "row", nonnegative=name == "sample_weight")
+    if hasattr(values, "iloc") and hasattr(X, "iloc") and not values.index.equals(X.index):
+        if values.index.isin(X.index).all() and X.index.isin(values.index).all():
+            raise InputError(
+                f"{name} has the row labels of X in another order. Pass {name}.loc[X.index] to match rows by "
+                f"label, or {name}.to_numpy() to match them by position."
+            )
+    return result
+
+
+def _per_column_ridge(ridge: Any, names: Names | None, unpenalized: Array) -> Array:
+    if isinstance(ridge, Iterable) and not isinstance(ridge, str) and getattr(ridge, "ndim", 1):
+        return vector(in_order(ridge, names, "ridge"), "ridge", len(unpenalized), "column", nonnegative=True)
+    return np.where(unpenalized, 0.0, number(ridge, "ridge"))

@@ -1,0 +1,117 @@
+"""What a solve returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+from scipy import sparse
+
+from sglmg_cvx.model.arguments import listing, read_only
+from sglmg_cvx.model.columns import Names
+from sglmg_cvx.proof.bounds import Point
+from sglmg_cvx.proof.certificate import Certificate, certify
+from sglmg_cvx.solver.problem import Problem
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """A point, and the certificate that says how far its objective is from the optimum."""
+
+    problem: Problem
+    lam: float
+    point: Point
+    witness: Array  # the dual witness: a residual for each row of positive weight
+    certificate: Certificate
+    status: str | None = None  # Clarabel's, if it ran. It is not evidence.
+
+    def __post_init__(self) -> None:
+        for values in (self.point.coef, self.point.groups, self.point.parts, self.witness):
+            read_only(values)
+
+    @property
+    def coef(self) -> Array:
+        return self.point.coef
+
+    @property
+    def intercept(self) -> float:
+        return self.point.intercept
+
+    @property
+    def objective(self) -> float:
+        """P at this point, rounded up: `certificate.upper`."""
+        return self.certificate.upper
+
+    @property
+    def active_groups(self) -> Array:
+        """The groups with W_j != 0. Of identical groups, the first of the cheapest stands for all."""
+        return self.point.groups
+
+    @property
+    def active_group_names(self) -> Names:
+        return tuple(self.problem.group_names[j] for j in self.active_groups)
+
+    @property
+    def latent(self) -> sparse.csr_array:
+        """One row W^(j) per group. The rows add up to `coef`, except on `unpenalized` columns."""
+        groups, used = self.problem.groups.take(self.active_groups), self.point.parts != 0
+        places = (self.active_groups[groups.owners[used]], groups.members[used])
+        return sparse.csr_array(
+            (self.point.parts[used], places), shape=(len(self.problem.groups), len(self.coef))
+        )
+
+    def verify(self) -> Certificate:
+        """Prove the bounds again from the stored point and witness, wholly in `arb`."""
+        return certify(self.problem.data, self.lam, self.point, self.witness, self.certificate.scale)
+
+    def __repr__(self) -> str:
+        return (
+            f"Solution: {self.problem.family}, lam = {self.lam:.6g}, objective = {self.objective:.15g}\n"
+            f"  {np.count_nonzero(self.coef)} of {len(self.coef)} coefficients nonzero, "
+            f"intercept {self.intercept:.6g}\n"
+            f"  {len(self.active_groups)} of {len(self.problem.groups)} groups active"
+            f"{': ' * bool(len(self.active_groups))}{listing(self.active_group_names)}\n{self.certificate}"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Path(Sequence[Solution]):
+    """Solutions in the order that their lams were given."""
+
+    solutions: tuple[Solution, ...]
+
+    def __len__(self) -> int:
+        return len(self.solutions)
+
+    def __getitem__(self, index: Any) -> Any:
+        return Path(self.solutions[index]) if isinstance(index, slice) else self.solutions[index]
+
+    @property
+    def lams(self) -> Array:
+        return np.array([solution.lam for solution in self.solutions])
+
+    @property
+    def coefs(self) -> Array:
+        """One row per lam."""
+        return np.array([solution.coef for solution in self.solutions])
+
+    @property
+    def intercepts(self) -> Array:
+        return np.array([solution.intercept for solution in self.solutions])
+
+    @property
+    def worst_relative_gap(self) -> float:
+        return max((solution.certificate.relative_gap for solution in self.solutions), default=0.0)
+
+    def __repr__(self) -> str:
+        if not self.solutions:
+            return "Path: no solutions"
+        counts = [np.count_nonzero(solution.coef) for solution in self.solutions]
+        return (
+            f"Path: {len(self)} solutions, lam from {self.lams.max():.6g} to {self.lams.min():.6g}, "
+            f"{min(counts)} to {max(counts)} coefficients nonzero\n"
+            f"  worst relative gap {self.worst_relative_gap:.2g}"
+        )
