@@ -1,0 +1,57 @@
+"""What the figures share: their Axes, colours that colour-blind readers can tell apart, and plain labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sglmg_cvx.errors import InputError
+
+# Okabe and Ito's palette. No figure relies on hue alone: dashes, markers or labels repeat what it says.
+BLUE, ORANGE, GREEN, RED, SKY, PINK = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7"
+COLORS = (BLUE, ORANGE, GREEN, RED, SKY, PINK)
+INK, GREY, PALE = "#222222", "#888888", "#D4D4D4"
+_DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
+_LONGEST_LABEL = 18
+
+
+def axes_or_new(ax: Any, size: tuple[float, float] = (6.4, 4.0), projection: str | None = None) -> Any:
+    """The caller's Axes, or those of a new pyplot figure of this size in inches."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot(projection=projection)
+    elif not hasattr(ax, "add_collection"):
+        raise InputError(
+            f"ax must be one matplotlib Axes, or None for a new figure; got {type(ax).__name__}."
+        )
+    if (ax.name == "3d") != (projection == "3d"):
+        raise InputError(
+            f"ax must have {3 if projection else 2} dimensions for this figure; got {ax.name} Axes. "
+            f"Make them with figure.add_subplot(projection={projection!r})."
+        )
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """Keywords for `plot`. Thirty in a row differ, and neighbours differ in both colour and dashes."""
+    return {"color": COLORS[index % len(COLORS)], "linestyle": _DASHES[index % len(_DASHES)]}
+
+
+def plain(name: Any) -> str:
+    """A user's name as a short label that matplotlib neither reads as mathematics nor hides from a legend."""
+    text = " ".join(str(name).split())
+    if len(text) > _LONGEST_LABEL:  # names often differ only in their last characters
+        text = f"{text[: _LONGEST_LABEL - 7]}\N{HORIZONTAL ELLIPSIS}{text[-6:]}"
+    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
+
+
+def name_ticks(axis: Any, names: Sequence[Any], most: int = 25) -> None:
+    """Label the positions 0, 1, ... with these names, or with an evenly spaced few of them."""
+    shown = np.arange(0, len(names), max(1, -(-len(names) // most)))
+    labels = [plain(names[k]) for k in shown]
+    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels), default=0) > 2 * most
+    axis.set_ticks(shown, labels, rotation=90 if crowded else 0, fontsize="small")
