@@ -80,7 +80,8 @@ def run_repetitions(
 
 def _timed(function: Callable[..., Any], name: str, task: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     start = time.process_time()
-    with threadpool_limits(1):
+    # Dask would otherwise spread a task's own joblib loops over the cluster.
+    with threadpool_limits(1), joblib.parallel_config(backend="sequential"):
         result = function(**task)
     return name, {
         "format": FORMAT,

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import floats
+from sglmg_cvx.model.grouping import make_grouping
 
 
 def l2_distance(coef: ArrayLike, true_coef: ArrayLike) -> float:
@@ -24,7 +24,7 @@ def l2_distance(coef: ArrayLike, true_coef: ArrayLike) -> float:
 def prediction_error(coef: ArrayLike, true_coef: ArrayLike, X: ArrayLike) -> float:
     """The mean of (x'(coef - true_coef))^2 over the rows x of X. The intercept takes no part."""
     coef, true_coef = _vectors(coef, true_coef)
-    X = _finite("X", X)
+    X = floats(X, "X")
     if X.shape[1:] != coef.shape or len(X) == 0:
         raise InputError(f"X must have at least one row and {len(coef)} columns, got shape {X.shape}.")
     return float(np.mean((X @ (coef - true_coef)) ** 2))
@@ -67,18 +67,8 @@ def _share(hits: np.ndarray, among: np.ndarray) -> float:
     return float(hits[among].mean()) if among.any() else float("nan")
 
 
-def _finite(name: str, values: ArrayLike) -> np.ndarray:
-    try:
-        array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of numbers: {error}") from error
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, got NaN or an infinity.")
-    return array
-
-
 def _vectors(coef: ArrayLike, true_coef: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    coef, true_coef = _finite("coef", coef), _finite("true_coef", true_coef)
+    coef, true_coef = floats(coef, "coef", "entry"), floats(true_coef, "true_coef", "entry")
     if coef.ndim != 1 or coef.shape != true_coef.shape:
         raise InputError(
             f"coef and true_coef must be vectors of one length, got shapes {coef.shape} and "
@@ -89,6 +79,6 @@ def _vectors(coef: ArrayLike, true_coef: ArrayLike) -> tuple[np.ndarray, np.ndar
 
 def _edges(graph: Any, p: int) -> np.ndarray:
     """One row (i, j) with i < j for each edge."""
-    if isinstance(graph, nx.Graph):
-        graph = nx.to_scipy_sparse_array(graph, nodelist=range(p), weight=None)
-    return np.transpose(sparse.triu(graph, k=1).nonzero())
+    neighbourhoods = make_grouping(graph, None, "unit", p).groups
+    pairs = np.column_stack([neighbourhoods.owners, neighbourhoods.members])
+    return pairs[pairs[:, 0] < pairs[:, 1]]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -10,9 +12,11 @@ import networkx as nx
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
-from scipy.special import expit
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import check_size
+from sglmg_cvx.model.families import Family, family_from
+from sglmg_cvx.model.families.weibull import Weibull
 
 _RELEVANT = 15  # nonzero coefficients of Examples 1 and 2
 _BLOCK, _BLOCK_NOISE = 5, 0.4  # Example 1
@@ -20,7 +24,14 @@ _CORRELATION = 0.5  # Example 2
 _SOURCES, _EDGE_PROBABILITY = 4, 0.05  # Example 3
 _GAMMA_SHAPE = 2.0
 _LARGEST_ETA = 40.0  # beyond it, NumPy draws no Poisson count
-_FAMILIES = ("binomial", "gaussian", "poisson", "gamma", "gamma-log", "exponential")
+_MOST_RANDOM_NODES = 10_000  # Example 3 factors a dense p x p matrix
+_SAMPLERS: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = {
+    "binomial": lambda rng, mean: rng.random(len(mean)) < mean,
+    "gaussian": lambda rng, mean: rng.normal(mean),
+    "poisson": lambda rng, mean: rng.poisson(mean),
+    "exponential": lambda rng, mean: rng.exponential(mean),
+    **dict.fromkeys(("gamma", "gamma-log"), lambda rng, mean: rng.gamma(_GAMMA_SHAPE, mean / _GAMMA_SHAPE)),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +42,7 @@ class PaperExample:
     """
 
     number: int
-    family: Any
+    family: Family
     X: np.ndarray
     y: np.ndarray
     graph: nx.Graph
@@ -53,7 +64,7 @@ def paper_example(
     p: int = 100,
     *,
     signal: float | None = None,
-    family: Any = "binomial",
+    family: str | Family = "binomial",
     seed: Any = 0,
     mean_degree: float | None = None,
     graph_seed: Any = 0,
@@ -77,6 +88,10 @@ def paper_example(
     for name, size, least in (("n", n, 1), ("p", p, _SOURCES)):
         if not isinstance(size, Integral) or size < least:
             raise InputError(f"{name} must be an integer of at least {least}, got {size!r}.")
+    check_size((n, p))
+    if number == 3 and p > _MOST_RANDOM_NODES:
+        raise InputError(f"p may be at most {_MOST_RANDOM_NODES:,} in Example 3, got {p:,}.")
+    family = family_from(family)
     if signal is None:
         signal = 0.1 if number == 3 else 0.3
     if not isinstance(signal, Real) or not np.isfinite(signal):
@@ -145,26 +160,17 @@ def _random_precision(p: int, mean_degree: float | None, rng: np.random.Generato
     return identity + adjacency * (p - 1) / (highest - p * lowest)
 
 
-def _response(family: Any, eta: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+def _response(family: Family, eta: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
     """The intercept, and y drawn at that intercept plus eta."""
-    is_weibull = hasattr(family, "shape") and isinstance(family.shape, Real)
-    if not is_weibull and not (isinstance(family, str) and family in _FAMILIES):
-        raise InputError(f"family must be one of {', '.join(_FAMILIES)} or Weibull(shape), got {family!r}.")
-    if family == "binomial":
-        return 0.0, (rng.random(len(eta)) < expit(eta)).astype(float)
-    if family == "gaussian":
-        return 0.0, rng.normal(eta)
-    if family in ("poisson", "gamma-log"):
-        if eta.max() > _LARGEST_ETA:
-            raise InputError(
-                f"signal is too large for family {family!r}: a mean is exp({eta.max():.0f}), "
-                f"and the limit is exp({_LARGEST_ETA:.0f}). Lower the signal."
-            )
-        if family == "poisson":
-            return 0.0, rng.poisson(np.exp(eta)).astype(float)
-        return 0.0, rng.gamma(_GAMMA_SHAPE, np.exp(eta) / _GAMMA_SHAPE)
-    intercept = -1 - float(eta.max())
-    mean = -1 / (intercept + eta)
-    if family == "gamma":
-        return intercept, rng.gamma(_GAMMA_SHAPE, mean / _GAMMA_SHAPE)
-    return intercept, rng.exponential(mean) ** (1 / family.shape if is_weibull else 1)
+    if family.name in ("poisson", "gamma-log") and np.abs(eta).max() > _LARGEST_ETA:
+        raise InputError(
+            f"signal is too large for the {family} family: |eta| reaches {np.abs(eta).max():.0f}, "
+            f"and the limit is {_LARGEST_ETA:.0f}. Lower the signal."
+        )
+    intercept = -1 - float(eta.max()) if family.needs_negative_eta else 0.0
+    mean = family.mean(intercept + eta)
+    if isinstance(family, Weibull):
+        return intercept, mean * rng.weibull(family.shape, len(mean)) / math.gamma(1 + 1 / family.shape)
+    if family.name not in _SAMPLERS:
+        raise InputError(f"family must be one of {', '.join(_SAMPLERS)} or Weibull(shape), got {family}.")
+    return intercept, _SAMPLERS[family.name](rng, mean).astype(float)
