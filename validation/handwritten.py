@@ -10,10 +10,12 @@ import sglmg_cvx as sg
 
 
 def handwritten_fit(problem: sg.Problem, lam: float) -> tuple[float, np.ndarray]:
-    """The intercept and the latent coefficients. It takes only X, y, the family, the groups and their weights."""
+    """The intercept and the latent coefficients. It has an intercept, and no other keyword."""
     X, y, groups = problem.X, problem.y, problem.groups
     count = len(groups.members)
-    summing = sparse.csc_array((np.ones(count), (groups.members, np.arange(count))), shape=(X.shape[1], count))
+    summing = sparse.csc_array(
+        (np.ones(count), (groups.members, np.arange(count))), shape=(X.shape[1], count)
+    )
     intercept, beta, w = cp.Variable(), cp.Variable(X.shape[1]), cp.Variable(count)
 
     eta = intercept + X @ beta

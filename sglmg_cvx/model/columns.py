@@ -59,7 +59,7 @@ def locate(labels: Sequence[Any], names: Names | None, p: int, argument: str) ->
     if len(found) and found.max() < 0:
         raise InputError(
             f"No name in {argument} matches a column of X: {argument} has {listing(labels)}, and X has "
-            f"{listing(names)}. Use the same names and letter case, or pass X as an array to match by position."
+            f"{listing(names)}. Use the same names and letter case, or pass an array to match by position."
         )
     return found
 

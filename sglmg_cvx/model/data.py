@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -54,6 +55,12 @@ class Data:
     def statistic(self) -> Array:
         """y as the loss takes it. Rounded; the proof derives its own."""
         return self.family.statistic(self.y)
+
+    def with_ridge(self, ridge: Array) -> Data:
+        """The same record with another ridge term on the same columns. It shares what was derived."""
+        twin = copy.copy(self)
+        vars(twin)["ridge"] = ridge
+        return twin
 
     def roles(self, lam: float) -> Roles:
         """They are the same for every positive, finite lam. An infinite one gives the null model."""

@@ -50,6 +50,10 @@ class ArbBalls:
     def mid(self) -> Array:
         return np.asarray(midpoints(self._balls))
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._given.shape
+
     def __getitem__(self, index: Any) -> ArbBalls:
         return ArbBalls._of(self._balls[index])
 

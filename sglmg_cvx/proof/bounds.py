@@ -33,10 +33,13 @@ class Point:
 
 
 class Evaluator:
-    """The data in one kind of balls. Use it at one precision."""
+    """The data in one kind of balls. Use it at one precision.
+
+    `ridges` may be set to one row per lam, each positive exactly where `data.ridge` is.
+    """
 
     def __init__(self, data: Data, kind: Any) -> None:
-        self.data, self.kind = data, kind
+        self.data, self.kind, self.ridges = data, kind, data.ridge[None]
         w = data.sample_weight
         self._w = None if w is None else to_arb(w)
         self.total_weight = arb(len(data.y)) if self._w is None else self._w.sum()
@@ -60,10 +63,13 @@ class Evaluator:
         if not self.data.family.polynomial:
             return self.mean(function(argument.to_arb(), self.y))
         rows = self.weighted(function(argument, self.kind(self.data.y)))
-        return self._dot(rows, np.ones(len(self.data.y))) / self.total_weight
+        return self._total(rows) / self.total_weight
 
     def saturated(self) -> arb:
         return self.mean(self.data.family.saturated(self.y))
+
+    def _total(self, rows: Balls) -> Array:
+        return self._dot(rows, np.ones(rows.shape[1]))
 
     def eta(self, intercepts: Array, coef: Array, columns: Array) -> Balls:
         """The linear predictor, for coefficients that are zero outside `columns`."""
@@ -87,7 +93,7 @@ class Evaluator:
         # 1. The loss and the ridge term.
         value = self._mean_of(data.family.loss, self.eta(intercepts, coef[:, columns], columns))
         if data.ridge.any():
-            value = value + self._dot(beta * beta, data.ridge[columns]) / 2
+            value = value + self._total(beta * beta * kind(self.ridges[:, columns])) / 2
 
         # 2. The norm, from the parts. Free columns cost nothing.
         if len(roles.ids):
@@ -133,7 +139,7 @@ class Evaluator:
         g = (self.weighted(r) @ kind(data.X)) * kind.around(1 / self.total_weight)
         a = kind(coef[:, :0])
         if ridged.any():
-            a = kind(coef) * kind(data.ridge * roles.penalized) + g * kind(roles.free * 1.0)
+            a = kind(coef) * kind(self.ridges * roles.penalized) + g * kind(roles.free * 1.0)
             g, a = g - a, a[:, ridged]
 
         # 3. Shrink until every group's constraint holds. The factor is below 1, which also moves r inward.
@@ -155,9 +161,9 @@ class Evaluator:
         value = -self._mean_of(data.family.conjugate, r)
         if data.offset.any():
             value = value - self._dot(self.weighted(r), data.offset) / self.total_weight
-        ridge = data.ridge[(data.ridge > 0) & ~data.roles(lam).fixed]
-        if len(ridge):
+        ridge = self.ridges[:, (data.ridge > 0) & ~data.roles(lam).fixed]
+        if ridge.size:
             inverse = self.kind.just_above(1 / self.kind(ridge).mid)
             inverse = inverse.only_where((inverse * self.kind(ridge) - self.kind(1.0)).is_nonnegative())
-            value = value - self._dot(a * a * inverse, np.ones(len(ridge))) / 2
+            value = value - self._total(a * a * inverse) / 2
         return value

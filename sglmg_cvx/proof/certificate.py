@@ -77,10 +77,16 @@ def certify_many(
     lams: Sequence[float],
     points: Sequence[Point],
     witnesses: Sequence[Array],
-    scale: float | None = None,
+    scale: float | Sequence[float] | None = None,
     bits: int | None = None,
+    ridges: Sequence[Array] | None = None,
 ) -> list[Certificate]:
-    """`certify` for each lam, sharing the work. With `bits` None, every number must be a float."""
+    """`certify` for each lam, sharing the work. With `bits` None, every number must be a float.
+
+    Each lam may have a scale of its own, and a ridge term of its own on the columns where `data` has one.
+    """
+    if ridges is not None and any((np.sign(ridge) != np.sign(data.ridge)).any() for ridge in ridges):
+        raise InputError("ridges must be positive where data.ridge is, and zero elsewhere.")
     for lam, point, witness in zip(lams, points, witnesses, strict=True):
         _check_shapes(data, lam, point, witness)
     values = np.array(lams, dtype=float)
@@ -90,10 +96,15 @@ def certify_many(
         for regime in (values == 0, (values > 0) & (values < math.inf), values == math.inf):
             for batch in _batches(data, values, np.flatnonzero(regime)):
                 chosen = [points[i] for i in batch]
+                if ridges is not None:
+                    evaluator.ridges = np.array([ridges[i] for i in batch])
                 uppers = evaluator.upper(values[batch], chosen)
                 lowers = evaluator.lower(values[batch], chosen, np.array([witnesses[i] for i in batch]))
                 for i, lower, upper in zip(batch, lowers, uppers, strict=True):
-                    unit = max(float_below(lower - saturated), 0.0) if scale is None else scale
+                    if scale is None:
+                        unit = max(float_below(lower - saturated), 0.0)
+                    else:
+                        unit = scale[i] if isinstance(scale, Sequence) else scale
                     certificates[i] = _rounded(lower, upper, unit)
     return [certificates[i] for i in range(len(values))]
 

@@ -27,7 +27,7 @@ def _outward(radius: Array, terms: Any = 1) -> Array:
 
 
 def _split(values: Array, sizes: Array, axis: int, bits: int) -> tuple[Array, Array]:
-    """values = head + tail exactly; along `axis`, the heads are integers below 2^bits times one power of 2."""
+    """values = head + tail exactly; along `axis`, heads are integers below 2^bits times one power of 2."""
     exponent = np.maximum(np.frexp(sizes.max(axis=axis, keepdims=True, initial=0.0))[1], -400)
     head = values * np.ldexp(1.0, bits - exponent)
     np.trunc(head, out=head)
@@ -53,6 +53,10 @@ class FloatBalls:
     def just_above(cls, guess: Array) -> FloatBalls:
         """Exact numbers, enough above `guess` that a check of a few operations can confirm a bound."""
         return cls(guess * (1 + 8 * U) + 64 * UNDERFLOW)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.mid.shape
 
     def __getitem__(self, index: Any) -> FloatBalls:
         return FloatBalls(self.mid[index], None if self.rad is None else self.rad[index])
@@ -86,7 +90,7 @@ class FloatBalls:
         return FloatBalls(mid, _outward(rad))
 
     def __matmul__(self, other: FloatBalls) -> FloatBalls:
-        """A B = A_head B_head + (A_head B_tail + A_tail B), where the first product has no rounding at all."""
+        """A B = A_head B_head + (A_head B_tail + A_tail B), where the first product has no rounding."""
         terms = self.mid.shape[-1]
         log_terms = (terms + 1).bit_length()
         gamma = 2.0**log_terms * (2 * U)  # a power of 2 above the bound for terms + 1

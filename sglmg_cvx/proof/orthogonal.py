@@ -24,7 +24,7 @@ def orthogonal_enclosure(r: Balls, columns: Array, w: Array | None, freedom: Arr
     if f == 0:
         return r
     if f > n:
-        return r.only_where(np.zeros(r.mid.shape, dtype=bool))
+        return r.only_where(np.zeros(r.shape, dtype=bool))
     freedom = np.maximum(freedom, 0) / np.max(freedom, axis=1, keepdims=True)
 
     # 1. With B = columns T and the directions M, prove ||I - B'wM|| <= 1/2 in the maximum norm.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.flat_columns import flat_basis
+from sglmg_cvx.proof.flat_columns import ROUNDING_LEVEL, flat_basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,12 @@ class Design:
         self.saturated = float(data.v @ data.family.saturated(data.statistic))
         self._costless = np.flatnonzero(data.group_weights == 0 if lam else np.isfinite(data.group_weights))
 
+    def with_ridge_of(self, data: Data) -> Design:
+        """For data from `Data.with_ridge`."""
+        twin = copy.copy(self)
+        twin.data, twin.ridge = data, np.concatenate([np.zeros(self.n_flat), data.ridge[self.rest]])
+        return twin
+
     def _build_columns(self) -> None:
         data, first = self.data, int(self.data.intercept)
         self.columns = np.ones((self.n_flat + len(self.rest), len(data.y)))  # one column per row
@@ -69,6 +76,9 @@ class Design:
             flat[:] = self._whitening.T @ flat
             self._overlap = (flat * data.v) @ rest.T
             rest -= self._overlap.T @ flat
+            # What rounding leaves of a copy of a flat column would give lambda_max a meaningless size.
+            left = np.einsum("ki,ki,i->k", rest, rest, data.v)
+            rest[left < ROUNDING_LEVEL**2 * np.square(self._overlap).sum(axis=0)] = 0.0
 
     def to_user(self, beta: Array, chosen: Any = slice(None)) -> tuple[Any, Array]:
         """The intercept, and the coefficients of `flat` and of `rest[chosen]`. It works on `arb` too."""
@@ -90,10 +100,8 @@ class Design:
 
     def iterate_at(self, lam: float, intercept: float, coef: Array, lengths: Array) -> Iterate:
         """From the user's coordinates and ||W_j|| for each group. What no part covers goes to some group."""
-        coef, count = coef[self.sources], len(self.flat)
-        flat = np.linalg.solve(self._whitening, coef[:count]) + self._overlap @ coef[count:]
-        level = [intercept + self._shift @ coef] if self.data.intercept else []
-        beta = np.concatenate([level, flat, coef[count:]])
+        flat = self.columns[: self.n_flat] @ (self.data.v * (intercept + self.data.X @ coef))
+        beta = np.concatenate([flat, coef[self.rest]])
         merged = np.bincount(self._representative, lengths[self._all_ids], len(self._all_ids))[self._kept]
         uncovered = np.where(self.groups.covered(merged > 0), 0.0, beta)
         return Iterate(beta, np.hypot(merged, self.groups.norms(uncovered)) / (lam * self.weights))
@@ -118,7 +126,7 @@ class Design:
         return Point(float(intercept), coef, ids[used], parts[used[groups.owners]])
 
     def _shares_with_free_columns(self, ids: Array, groups: Groups, shares: Array) -> Array:
-        """A free column goes whole into the first costless group that holds it; an unpenalised one, into none."""
+        """A free column goes whole into its first costless group; an unpenalised one, into none."""
         costless = np.isin(ids, self._costless)
         shares = np.where(groups.covered(costless)[groups.members], 0.0, shares)
         entries = np.flatnonzero(costless[groups.owners])

@@ -29,7 +29,7 @@ def _unit_columns(columns: Array) -> tuple[Array, Array]:
 def refuse_if_unbounded(
     data: Data, lam: float, hint: tuple[float, Array], rows: Array, describe: Describe
 ) -> None:
-    """Raise `NoMinimizerError` if a direction of recession is found and verified. `hint` is a diverging fit."""
+    """Raise `NoMinimizerError` if a direction of recession is verified. `hint` is a diverging fit."""
     signs, columns = data.family.escape_signs(data.y), flat_basis(data, lam).columns
     if not signs.any() or len(columns) + data.intercept == 0:
         return
@@ -41,8 +41,8 @@ def refuse_if_unbounded(
         used = columns[[step != 0 for step in direction[int(data.intercept) :]]]
         if len(used) == 0:
             raise NoMinimizerError(
-                f"No minimiser exists: every y is {data.y[0]:g}, so the {data.family} loss keeps falling as the "
-                "intercept grows without bound. y must take another value on some row of positive weight."
+                f"No minimiser exists: every y is {data.y[0]:g}, so the {data.family} loss keeps falling as "
+                "the intercept grows without bound. y must take another value on some row of positive weight."
             )
         raise NoMinimizerError(
             f"No minimiser exists: the data are separated by the unpenalised {describe(used)}. As those "

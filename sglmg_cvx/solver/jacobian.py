@@ -64,7 +64,7 @@ class ByRows(Jacobian):
 
     def __init__(self, work: WorkingSet, scaled: Array, diagonal: Array, z: Array) -> None:
         super().__init__(work, diagonal, z)
-        self._scaled, flat = scaled, work.n_flat
+        self._scaled, self._ridge, flat = scaled, work.ridge, work.n_flat
         self._inverse_d = 1 / (self.inverse_z + work.ridge)
         self._inverse_d[:flat] = 0.0
         moving = np.flatnonzero(self._inverse_d * diagonal > 1e-20)
@@ -82,17 +82,17 @@ class ByRows(Jacobian):
         reaction = self._scaled @ (solve_with(self._lower, pushed) + self._border @ flat_step)
         step = direct - reaction * self._inverse_d
         step[:flat] = flat_step
-        return step, -(reaction + self.work.ridge * step)
+        return step, -(reaction + self._ridge * step)
 
     def hessian_in_t(self, g: Array) -> Array:
         work = self.work
         kept = self.inverse_z * self._inverse_d  # what the ridge term leaves of each column
         pushed = work.weighted_sums(g * kept, self._scaled)
         through_flat = pushed @ self._border
-        whitened = dtrsm(1.0, self._lower, pushed.T, lower=1, overwrite_b=1)
-        hessian = whitened.T @ whitened - through_flat @ solve_with(self._corner, through_flat.T)
+        whitened = dtrsm(1.0, self._lower, pushed, side=1, lower=1, trans_a=1)
+        hessian = whitened @ whitened.T - through_flat @ solve_with(self._corner, through_flat.T)
         if work.has_ridge:
-            hessian += work.weighted_sums(g * g * kept * work.ridge, work.dense_incidence.T)
+            hessian += work.weighted_sums(g * g * kept * self._ridge, work.dense_incidence.T)
         return hessian
 
 

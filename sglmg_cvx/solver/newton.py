@@ -47,6 +47,11 @@ class Newton:
         self.jacobian: Jacobian
         self.orthant: OrthantStep | None = None
 
+    def use_ridge_of(self, design: Design) -> None:
+        """Go on in a design from `Design.with_ridge_of`."""
+        if design is not self.design:
+            self.design, self.work.ridge, self._smooth = design, design.ridge[self.work.index], None
+
     def iterate(self) -> Iterate:
         beta, t = np.zeros(len(self.design.columns)), np.zeros(len(self.design.weights))
         beta[self.work.index], t[self.work.chosen] = self.beta, self.t

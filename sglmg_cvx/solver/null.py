@@ -27,8 +27,8 @@ class NullModel:
     coef: Array
     deviance: float  # about the loss less the saturated loss; it sizes Newton's errors
     lambda_max: float
-    fit: Fit | None = None
-    scale: float | None = None  # proved; the unit of relative gaps
+    fit: Fit | None
+    scale: float  # the unit of relative gaps
 
 
 def _deviance(data: Data, eta: Array) -> float:
@@ -91,4 +91,5 @@ def _without_null_model(data: Data) -> NullModel:
     coef = negative_eta(data, np.flatnonzero(~data.roles(1).fixed))
     if coef is None:
         raise empty_domain_error(data)
-    return NullModel(0.0, coef, _deviance(data, data.X @ coef + data.offset), math.inf)
+    unit = data.family.unit(data.statistic, data.v)
+    return NullModel(0.0, coef, unit, math.inf, None, unit)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
-from sglmg_cvx.model.arguments import design_matrix, listing, number, read_only, vector
+from sglmg_cvx.model.arguments import LARGEST_VALUE, design_matrix, listing, number, read_only, vector
 from sglmg_cvx.model.columns import Names, column_mask, column_names, in_order
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.families import Family, family_from
@@ -110,7 +111,8 @@ class Problem:
 
     def __repr__(self) -> str:
         (n, p), sizes = self.X.shape, self.groups.sizes
-        text = f"Problem: {self.family}, {n} rows, {p} columns, {len(sizes)} groups of {sizes.min()} to {sizes.max()}"
+        text = f"Problem: {self.family}, {n} rows, {p} columns, "
+        text += f"{len(sizes)} groups of {sizes.min()} to {sizes.max()}"
         return f"{text}\n  {self._left_out_report()}" if self.left_out else text
 
     def _left_out_report(self) -> str:
@@ -136,8 +138,26 @@ class Problem:
 
     def design(self, lam: float) -> Design:
         if (lam > 0) not in self._designs:
-            self._designs[lam > 0] = Design(self.data, float(lam > 0))
+            original = vars(self).get("_original")
+            self._designs[lam > 0] = (
+                original.design(lam).with_ridge_of(self.data)
+                if original
+                else Design(self.data, float(lam > 0))
+            )
         return self._designs[lam > 0]
+
+    def with_ridge_times(self, factor: float) -> Problem:
+        """This problem with its ridge term scaled. The two share their data and what was derived from it."""
+        ridge = read_only(self.ridge * factor)
+        if not np.array_equal(ridge > 0, self.ridge > 0) or ridge.max() > LARGEST_VALUE:
+            raise InputError(f"ridge_factors must keep the ridge positive and finite; got {factor:g}.")
+        if factor == 1:
+            return self
+        twin, data = copy.copy(self), self.data.with_ridge(ridge)
+        vars(twin).update(ridge=ridge, data=data, null_model=self.null_model, _original=self)
+        if ridge[data.roles(1.0).free].any():
+            del vars(twin)["null_model"]
+        return twin
 
     def describe_columns(self, columns: Array) -> str:
         return f"column{'s' * (len(columns) > 1)} {listing([self.feature_names[k] for k in columns])}"
@@ -152,10 +172,10 @@ class Problem:
         others, doubtful = self.data.with_intercept(basis.clear), self.data.X[:, basis.doubtful[0]]
         shares = np.linalg.lstsq(others / np.linalg.norm(others, axis=0), doubtful)[0][int(self.intercept) :]
         involved = np.append(basis.clear[np.abs(shares) > 1e-9 * np.linalg.norm(doubtful)], basis.doubtful[0])
+        named = self.describe_columns(np.sort(involved)) + " and the intercept" * self.intercept
         return (
-            f"the unpenalised {self.describe_columns(np.sort(involved))}{' and the intercept' * self.intercept} "
-            "are collinear up to rounding but not exactly, so the exact optimum has huge coefficients that mean "
-            "nothing. Remove one of those columns, or penalise them."
+            f"the unpenalised {named} are collinear up to rounding but not exactly, so the exact optimum has "
+            "huge coefficients that mean nothing. Remove one of those columns, or penalise them."
         )
 
     def _explain_null(self, unproved: Proposal) -> Exception:
@@ -165,12 +185,12 @@ class Problem:
 
 def _per_row(values: Any, name: str, X: Any, n: int) -> Array:
     result = vector(values, name, n, "row", nonnegative=name == "sample_weight")
-    if hasattr(values, "iloc") and hasattr(X, "iloc") and not values.index.equals(X.index):
-        if values.index.isin(X.index).all() and X.index.isin(values.index).all():
-            raise InputError(
-                f"{name} has the row labels of X in another order. Pass {name}.loc[X.index] to match rows by "
-                f"label, or {name}.to_numpy() to match them by position."
-            )
+    relabelled = hasattr(values, "iloc") and hasattr(X, "iloc") and not values.index.equals(X.index)
+    if relabelled and values.index.isin(X.index).all() and X.index.isin(values.index).all():
+        raise InputError(
+            f"{name} has the row labels of X in another order. Pass {name}.loc[X.index] to match rows by "
+            f"label, or {name}.to_numpy() to match them by position."
+        )
     return result
 
 

@@ -13,8 +13,11 @@ from scipy import sparse
 from sglmg_cvx.model.arguments import listing, read_only
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import Certificate, certify
+from sglmg_cvx.proof.certificate import Certificate, certify, certify_many
 from sglmg_cvx.solver.problem import Problem
+from sglmg_cvx.solver.proposal import Proposal
+
+Setting = tuple[Problem, float]  # a problem and a lam
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,6 +78,22 @@ class Solution:
             f"  {len(self.active_groups)} of {len(self.problem.groups)} groups active"
             f"{': ' * bool(len(self.active_groups))}{listing(self.active_group_names)}\n{self.certificate}"
         )
+
+
+def prove(
+    settings: Sequence[Setting], proposals: Sequence[Proposal], status: str | None = None
+) -> list[Solution]:
+    """Each proposal with its certificate. The problems may differ only by `with_ridge_times`."""
+    if not settings:
+        return []
+    problems, lams = zip(*settings, strict=True)
+    points, witnesses = [x.point for x in proposals], [x.witness for x in proposals]
+    bits = max((x.bits for x in proposals if x.bits), default=None)
+    scales = [problem.null_model.scale for problem in problems]
+    ridges = [problem.ridge for problem in problems] if len(set(problems)) > 1 else None
+    certificates = certify_many(problems[0].data, lams, points, witnesses, scales, bits, ridges)
+    rows = zip(problems, lams, points, witnesses, certificates, strict=True)
+    return [Solution(*row, status) for row in rows]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -25,8 +25,15 @@ def from_null(problem: Problem, lam: float) -> Tracker:
     null = problem.null_model
     if null.fit is not None and lam > 0:
         return _tracker(problem, lam, null.fit.iterate, null.lambda_max)
-    lengths = np.zeros(len(problem.groups))
-    return _tracker(problem, lam, problem.design(lam).iterate_at(lam, null.intercept, null.coef, lengths))
+    start = problem.design(lam).iterate_at(lam, null.intercept, null.coef, np.zeros(len(problem.groups)))
+    best = _tracker(problem, lam, start)
+    while null.fit is None:  # a point that is merely feasible can be far too large for the penalty
+        start = Iterate(start.beta / 4, start.t / 4)
+        smaller = _tracker(problem, lam, start)
+        if not smaller.newton.merit(lam) < best.newton.merit(lam):
+            break
+        best = smaller
+    return best
 
 
 def _if_better_than_null(problem: Problem, lam: float, start: Iterate) -> Tracker:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,16 +32,20 @@ class Tracker:
     """`lam` is where the start is optimal, if that is known."""
 
     def __init__(self, design: Design, start: Iterate, scale: float, lam: float | None = None) -> None:
-        self.design, self.scale, self.lam = design, scale, lam
+        self.scale, self.lam = scale, lam
         self.newton = Newton(design, start.t.nonzero()[0], start, scale)
+
+    @property
+    def design(self) -> Design:
+        return self.newton.design
 
     def fit(self, lam: float) -> Fit:
         """Refine to full precision."""
+        if self.lam is not None and 0 < lam < self.lam * _LARGEST_JUMP:
+            stages = min(math.ceil((math.log(lam) - math.log(self.lam)) / math.log(_LARGEST_JUMP)), 100)
+            for stage in np.geomspace(self.lam, lam, stages + 1)[1:-1]:
+                self.approach(stage)
         try:
-            if self.lam is not None and 0 < lam < self.lam * _LARGEST_JUMP:
-                stages = min(math.ceil(math.log(lam / self.lam, _LARGEST_JUMP)), 100)
-                for stage in np.geomspace(self.lam, lam, stages + 1)[1:-1]:
-                    self._converge(stage, _ROUGH)
             converged = self._converge(lam, 0.0)
         except np.linalg.LinAlgError:
             converged = False
@@ -49,6 +54,12 @@ class Tracker:
             newton.drop_ties(lam)
         witness = self._witness if converged else newton.family.interior(newton.r, newton.y)
         return Fit(newton.iterate(), witness, converged)
+
+    def approach(self, lam: float) -> None:
+        """Refine just enough to go on to a smaller lam."""
+        with suppress(np.linalg.LinAlgError):
+            self._converge(lam, _ROUGH)
+        self.lam = lam
 
     def _converge(self, lam: float, enough: float) -> bool:
         if self.newton.orthant is not None:

@@ -44,6 +44,4 @@ class WorkingSet:
         if self._gram is None or not self._constant_curvature:
             scaled = self.columns * np.sqrt(weights)
             self._gram = scaled @ scaled.T
-            if self.has_ridge:
-                self._gram.reshape(-1)[:: len(scaled) + 1] += self.ridge
-        return self._gram
+        return self._gram + np.diag(self.ridge) if self.has_ridge else self._gram

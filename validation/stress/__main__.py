@@ -26,12 +26,15 @@ def run(title: str, cases: Iterable[Case], jobs: int) -> bool:
     counts, slowest = Counter(v.outcome for v in verdicts), max(verdicts, key=lambda v: v.seconds)
     print(f"{title}: {len(verdicts)} in all; " + ", ".join(f"{n} {kind}" for kind, n in counts.most_common()))
     print(f"  worst relative gap {max(v.relative_gap for v in verdicts):.2g}")
-    print(f"  {sum(v.seconds for v in verdicts):.0f} s of solving; slowest {slowest.seconds:.1f} s, {slowest.name}")
+    print(f"  {sum(v.seconds for v in verdicts):.0f} s of solving")
+    print(f"  slowest: {slowest.seconds:.1f} s, {slowest.name}")
     return "FAILED" not in counts
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Certify or rightly refuse many problems; check with mpmath.")
+    parser = argparse.ArgumentParser(
+        description="Certify or rightly refuse many problems; check with mpmath."
+    )
     parser.add_argument("--count", type=int, default=2000, help="random problems")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--data", type=Path, help="also the data sets that validation/stress/real.py lists")

@@ -54,7 +54,12 @@ class ExactProblem:
     def __init__(self, problem: sg.Problem, lam: float) -> None:
         w = np.ones(len(problem.y)) if problem.sample_weight is None else problem.sample_weight
         total, power = fsum(w), getattr(problem.family, "shape", 1)
-        self.problem, self.lam, self.X, self.offset = problem, mpf(lam), problem.X[w > 0], problem.offset[w > 0]
+        self.problem, self.lam, self.X, self.offset = (
+            problem,
+            mpf(lam),
+            problem.X[w > 0],
+            problem.offset[w > 0],
+        )
         self.v, self.y = [mpf(x) / total for x in w[w > 0]], [mpf(x) ** power for x in problem.y[w > 0]]
         self.loss, self.infimum = FORMULAS[problem.family.name]
         self.price = np.where(problem.unpenalized, 0.0, np.inf)  # the cheapest way to hold each column
@@ -92,7 +97,11 @@ class ExactProblem:
                 shrink = min(shrink, self.lam * d / length) if d < np.inf else shrink
         rows = zip(self.v, r, self.y, self.offset.tolist(), strict=True)
         value = fsum(v * (self.infimum(shrink * x, y) - shrink * x * o) for v, x, y, o in rows)
-        return value - shrink * held - fsum((shrink * x) ** 2 / (2 * c) for x, c in zip(a, ridge, strict=True) if c)
+        return (
+            value
+            - shrink * held
+            - fsum((shrink * x) ** 2 / (2 * c) for x, c in zip(a, ridge, strict=True) if c)
+        )
 
 
 def contradiction(solution: sg.Solution) -> str | None:

@@ -35,9 +35,10 @@ def has_no_minimiser(problem: sg.Problem, lam_is_zero: bool) -> bool:
     if name in ("gaussian", "gamma-log") or problem.intercept:
         return False
     X, offset = _unit(problem.X[problem.rows][:, _free_columns(problem, True)]), problem.offset[problem.rows]
-    columns = np.column_stack([X, offset / (np.abs(offset).max() or 1)])  # no coefficients make eta < 0
-    bounds = [(None, None)] * X.shape[1] + [(1, None)]
-    return linprog(np.zeros(len(bounds)), A_ub=columns, b_ub=-np.ones(len(y)), bounds=bounds).status == 2
+    # Some average of the rows has eta >= 0 whatever the coefficients.
+    equations, targets = np.vstack([X.T, np.ones(len(y))]), np.append(np.zeros(X.shape[1]), 1)
+    result = linprog(-offset / (np.abs(offset).max() or 1), A_eq=equations, b_eq=targets)
+    return result.status == 0 and result.fun <= 0
 
 
 def is_collinear(problem: sg.Problem, lam_is_zero: bool) -> bool:
