@@ -1,4 +1,4 @@
-"""What the adapters share. Each is `fit(problem, lams, tol)`, where a `tol` of None keeps the peer's defaults."""
+"""What the adapters share. Each is `fit(problem, lams, tol)`; a `tol` of None keeps the defaults."""
 
 from __future__ import annotations
 

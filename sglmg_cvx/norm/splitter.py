@@ -1,0 +1,167 @@
+"""From vectors in the user's units to packing problems, and back to parts and witnesses. Nothing is proved."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.errors import CertificationError
+from sglmg_cvx.model.data import Data
+from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.norm.interior import follow_central_path
+from sglmg_cvx.norm.packing import Packing, pack
+from sglmg_cvx.norm.refine import MOST_ACTIVE_GROUPS, pruned, refine
+
+FULL_PRECISION = 1e-13
+_ROUNDING = 2e-14  # at a tie, a group that is not needed keeps a share of about this size
+_SUBNORMAL = 1e-320
+_ENTRIES_PER_BATCH = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """For one vector a row: d_j ||W_j|| in units of `size`, for each group of a `Splitter`, and the witness."""
+
+    tau: Array
+    witness: Array
+    size: Array
+    lower: Array  # the norm lies between these, up to rounding
+    upper: Array
+
+    def loose(self, tol: Array | float) -> Array:
+        """A mask of the rows whose norm is not yet known to this relative error."""
+        return ~(self.lower >= self.upper * (1 - tol) - _SUBNORMAL)
+
+    def amended(self, rows: Array, redo: Callable[[Array], Split]) -> Split:
+        """With the rows of this mask found again."""
+        if not rows.any():
+            return self
+        fields = {name: values.copy() for name, values in vars(self).items()}
+        for name, values in vars(redo(rows)).items():
+            fields[name][rows] = values
+        return Split(**fields)
+
+
+class Splitter:
+    """The penalised columns of a problem, and the cheapest of each set of identical groups over them."""
+
+    def __init__(self, data: Data) -> None:
+        self.data, self.roles = data, data.roles(1.0)
+        roles = self.roles
+        kept = np.unique(roles.groups.representatives(roles.weights))
+        self.ids, self.groups, self.weights = roles.ids[kept], roles.groups.take(kept), roles.weights[kept]
+        self.price = np.where(roles.penalized, self.groups.smallest_weight(self.weights), 0.0)
+        self.entries = (self.price[self.groups.members] / self.weights[self.groups.owners]) ** 2
+
+    def _scaled(self, vectors: Array) -> tuple[Array, Array]:
+        """b, and its unit. The largest entry is divided out first, so that no product overflows."""
+        sizes = np.where(self.roles.penalized, np.abs(vectors), 0.0)
+        largest = sizes.max(axis=1, keepdims=True)
+        b = sizes / np.where(largest > 0, largest, 1.0) * self.price
+        unit = b.max(axis=1, keepdims=True)
+        return b / np.where(unit > 0, unit, 1.0), (unit * largest)[:, 0]
+
+    def packing(self, vector: Array, step: float = 0.0) -> tuple[Packing, float]:
+        """With a step, the problem of the proximal operator."""
+        b, (size,) = self._scaled(vector[None])
+        shift = (self.price * math.sqrt(step) / np.sqrt(size)) ** 2 if step else np.zeros(len(vector))
+        return pack(self.groups, self.entries, b, shift[None]), size
+
+    def roughly(self, vectors: Array, tol: Array | float = FULL_PRECISION) -> Split:
+        """Many vectors at once, each to a relative `tol` if that can be reached. No part is exactly zero."""
+        b, size = self._scaled(vectors)
+        tau, u, tols = np.zeros((len(b), len(self.groups))), np.zeros(b.shape), np.broadcast_to(tol, len(b))
+        nonzero, count = np.flatnonzero(size), max(1, _ENTRIES_PER_BATCH // max(len(self.entries), 1))
+        for start in range(0, len(nonzero), count):
+            rows = nonzero[start : start + count]
+            packing = pack(self.groups, self.entries, b[rows], 0 * b[rows])
+            row, column = np.divmod(packing.columns, b.shape[1])
+            owner, group = np.divmod(packing.ids, len(self.groups))
+            tau[rows[owner], group], u[rows[row], column] = follow_central_path(
+                packing, row, owner, tols[rows]
+            )
+        return self._split(vectors, tau, u)
+
+    def exactly(self, vectors: Array) -> Split:
+        """Each vector to full precision, with exact zeros."""
+        tau = np.zeros((len(vectors), len(self.groups)))
+        for row, vector in zip(tau, vectors, strict=True):
+            packing, _ = self.packing(vector)
+            row[packing.ids] = optimal_multipliers(packing)[0]
+        return self._split(vectors, tau)
+
+    def from_costs(self, vectors: Array, costs: Array, steps: int, tol: Array) -> Split:
+        """Some Newton steps from a guess at d_j ||W_j||, until each row's loads are right to its `tol`."""
+        tau = np.zeros(costs.shape)
+        for row, vector, guess, enough in zip(tau, vectors, costs, tol, strict=True):
+            packing, size = self.packing(vector)
+            row[packing.ids] = refine(packing, guess[packing.ids] / size, steps, enough)[0]
+        return self._split(vectors, tau)
+
+    def _split(self, vectors: Array, tau: Array, u: Array | None = None) -> Split:
+        b, size = self._scaled(vectors)
+        A = self.groups.matrix(self.entries)
+        cover = tau @ A
+        implied = np.divide(b, cover, out=np.zeros(b.shape), where=cover > 0)
+        u = implied if u is None else u
+        heaviest = np.sqrt((A @ (u * u).T).max(axis=0, initial=0.0))
+        u = u / np.where(heaviest > 0, heaviest, 1.0)[:, None]
+        upper = np.sqrt((b * implied).sum(axis=1) * tau.sum(axis=1)) + (b * (cover == 0)).sum(axis=1)
+        return Split(tau, np.sign(vectors) * u * self.price, size, (b * u).sum(axis=1) * size, upper * size)
+
+    def parts(self, vectors: Array, tau: Array) -> tuple[Array, Array]:
+        """The groups that some row uses, and their W_j[N_j] end to end. It works on `arb` too."""
+        used = np.flatnonzero((tau != 0).any(axis=0))
+        groups = self.data.groups.take(self.ids[used])
+        ratios = self.price[groups.members] / self.weights[used][groups.owners]
+        shares = tau[:, used][:, groups.owners] * ratios * ratios
+        totals = np.zeros(vectors.shape, dtype=shares.dtype)
+        np.add.at(totals.T, groups.members, shares.T)
+        totals = np.where(totals == 0, 1.0, totals)
+        return self.ids[used], shares / totals[:, groups.members] * vectors[:, groups.members]
+
+    def latent(self, vector: Array, tau: Array) -> Array:
+        """W in the layout of (7). A free or negligible entry goes whole into a cheapest group that holds it."""
+        groups, (ids, parts) = self.data.groups, self.parts(vector[None], tau[None])
+        latent = np.zeros(len(groups.members))
+        latent[groups.entries(ids)[0]] = parts[0]
+        left = (
+            (np.bincount(groups.members, latent, len(vector)) == 0) & (vector != 0) & ~self.data.unpenalized
+        )
+        entries = np.flatnonzero(left[groups.members])
+        entries = entries[np.argsort(self.data.group_weights[groups.owners[entries]], kind="stable")]
+        columns, first = np.unique(groups.members[entries], return_index=True)
+        latent[entries[first]] = vector[columns]
+        return latent + 0.0
+
+    def prox(self, vector: Array, step: float) -> Array:
+        packing, _ = self.packing(vector, step)
+        result = np.where(self.roles.free, vector, 0.0)
+        if packing.loads((packing.b / packing.shift) ** 2).max(initial=0.0) > 1:
+            tau, error = optimal_multipliers(packing)
+            if error > 10 * FULL_PRECISION:
+                raise CertificationError(f"The proximal step stalled at a relative error of {error:.2g}.")
+            result[packing.columns] = vector[packing.columns] * (packing.spread(tau) / packing.cover(tau))
+        return result + 0.0
+
+
+def suits_newton(groups: Groups, count: int) -> bool:
+    """Whether dense Newton on each of `count` vectors beats the sparse interior-point method on them all."""
+    if len(groups.members) > max(4 * len(groups), 300):  # the sparse factors would fill in
+        return len(groups) <= MOST_ACTIVE_GROUPS
+    return count < 4 and len(groups) <= 300
+
+
+def optimal_multipliers(packing: Packing) -> tuple[Array, float]:
+    """With their error, as `refine` measures it."""
+    tau, error = np.zeros(len(packing.groups)), math.inf
+    if suits_newton(packing.groups, 1):
+        tau, error = refine(packing, tau, 20)
+    if error > FULL_PRECISION:
+        inside, u = follow_central_path(packing, 0 * packing.columns, 0 * packing.ids, FULL_PRECISION)
+        tau, error = refine(packing, pruned(packing, inside, 1 - packing.loads(u * u)), 300)
+    return pruned(packing, tau, _ROUNDING), error
