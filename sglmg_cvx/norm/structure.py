@@ -53,7 +53,7 @@ def group_structure(norm: Penalty) -> GroupStructure:
 
 @dataclass(frozen=True, repr=False)
 class A4Check:
-    """`groups` lie partly inside the support. `edges` leave it, as (inside, outside); only graphs have any."""
+    """`groups` lie partly inside the support. A graph's `edges` leave it, as (inside, outside)."""
 
     groups: Names
     edges: tuple[tuple[Hashable, Hashable], ...]

@@ -14,7 +14,6 @@ BLUE, ORANGE, GREEN, RED, SKY, PINK = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 COLORS = (BLUE, ORANGE, GREEN, RED, SKY, PINK)
 INK, GREY, PALE = "#222222", "#888888", "#D4D4D4"
 _DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
-_LONGEST_LABEL = 18
 
 
 def axes_or_new(ax: Any, size: tuple[float, float] = (6.4, 4.0), projection: str | None = None) -> Any:
@@ -41,17 +40,20 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": COLORS[index % len(COLORS)], "linestyle": _DASHES[index % len(_DASHES)]}
 
 
-def plain(name: Any) -> str:
+def plain(name: Any, longest: int | None = 18) -> str:
     """A user's name as a short label that matplotlib neither reads as mathematics nor hides from a legend."""
     text = " ".join(str(name).split())
-    if len(text) > _LONGEST_LABEL:  # names often differ only in their last characters
-        text = f"{text[: _LONGEST_LABEL - 7]}\N{HORIZONTAL ELLIPSIS}{text[-6:]}"
+    if longest and len(text) > longest:  # names often differ only in their last characters
+        text = f"{text[: longest - 7]}\N{HORIZONTAL ELLIPSIS}{text[-6:]}"
     return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
 
 
-def name_ticks(axis: Any, names: Sequence[Any], most: int = 25) -> None:
+def name_ticks(axis: Any, names: Sequence[Any], most: int = 25, *, from_last: bool = False) -> None:
     """Label the positions 0, 1, ... with these names, or with an evenly spaced few of them."""
     shown = np.arange(0, len(names), max(1, -(-len(names) // most)))
+    shown = len(names) - 1 - shown if from_last else shown
     labels = [plain(names[k]) for k in shown]
-    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels), default=0) > 2 * most
-    axis.set_ticks(shown, labels, rotation=90 if crowded else 0, fontsize="small")
+    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels), default=0) > 50
+    axis.set_ticks(
+        shown, labels, rotation=90 if crowded else 0, fontsize="small" if len(labels) <= 25 else "x-small"
+    )

@@ -1,0 +1,147 @@
+"""The unit ball of the norm and of its dual, whole or in slices."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.ticker import MaxNLocator
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from numpy import ndarray as Array
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import listing, vector
+from sglmg_cvx.model.columns import in_order
+from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.norm.penalty import norm_of, support_mask
+from sglmg_cvx.plot.boundary import Slice, octant, outline
+from sglmg_cvx.plot.style import INK, SKY, axes_or_new, line_style, plain
+
+_LIGHT = np.array([0.75, -0.15, 0.65])
+
+
+def unit_ball(
+    norm: GraphNorm,
+    ax: Any = None,
+    *,
+    columns: Any = None,
+    at: Any = None,
+    dual: bool = False,
+    label: str | None = None,
+) -> Any:
+    """The ball of the norm, or with `dual` of its dual, over two or three columns.
+
+    columns : those to show, by name or position; by default the first three, or two on flat Axes.
+    at : a vector that gives the other columns their values, which are 0 by default.
+    label : for the legend. Flat balls drawn on the same Axes differ in colour and dashes.
+    """
+    norm = norm_of(norm)
+    ball = _slice(norm, _shown(norm, columns, ax), at, dual)
+    if len(ball.columns) == 2:
+        points = outline(ball)
+        ax = axes_or_new(ax, (4.2, 4.2))
+        _draw_flat(ax, points, label)
+    else:
+        triangles, segments = octant(ball)
+        ax = axes_or_new(ax, (4.6, 4.4), "3d")
+        _draw_solid(ax, triangles, segments)
+    symbol = "u" if dual else r"\beta"
+    for axis, k in zip("xyz", ball.columns, strict=False):
+        name = norm.feature_names[k]
+        ax.set(**{f"{axis}label": rf"${symbol}_{{{name}}}$" if isinstance(name, int) else plain(name)})
+    return ax
+
+
+def compare_balls(
+    norm: GraphNorm, ax: Any = None, *, columns: Any = None, dual: bool = False, blocks: Any = None
+) -> Array:
+    """Four Axes: the balls of the lasso, the group lasso and ridge, with unit weights, and of the norm.
+
+    `blocks` are the group lasso's groups, by position: by default columns 0 and 1, 2 and 3, and so on.
+    """
+    norm = norm_of(norm)
+    if ax is not None and np.size(ax) != 4:
+        raise InputError(f"ax must be four Axes, one for each ball; got {np.size(ax)}.")
+    shown, p = _shown(norm, columns, None if ax is None else np.ravel(ax)[0]), norm.groups.n_columns
+    if ax is None:
+        kind = {"projection": "3d" if len(shown) == 3 else None}
+        ax = pyplot.subplots(1, 4, figsize=(12.5, 3.6), layout="constrained", subplot_kw=kind)[1]
+    pairs = [range(k, min(k + 2, p)) for k in range(0, p, 2)]
+    others = {"lasso": [[k] for k in range(p)], "group lasso": pairs if blocks is None else blocks}
+    others["ridge"] = [range(p)]
+    axes = np.ravel(ax)
+    own = unit_ball(norm, axes[3], columns=columns, dual=dual)
+    own.set_title("G,d-norm")
+    for one, (title, groups) in zip(axes, others.items(), strict=False):
+        rival = GraphNorm(groups=groups, group_weights="unit", features=p)
+        unit_ball(rival, one, columns=shown, dual=dual).set_title(title)
+        one.set(**{f"{axis}label": getattr(own, f"get_{axis}label")() for axis in "xyz"[: len(shown)]})
+    reach = max(one.get_xlim()[1] for one in axes)
+    for one in axes:
+        _frame(one, reach)
+    return axes
+
+
+def _shown(norm: GraphNorm, columns: Any, ax: Any) -> Array:
+    if columns is None:
+        shown = list(range(min(norm.groups.n_columns, 3 if getattr(ax, "name", "3d") == "3d" else 2)))
+    else:
+        support_mask(norm, columns, "columns")
+        shown = [
+            int(support_mask(norm, [column], "columns").argmax()) for column in np.ravel(columns).tolist()
+        ]
+    if len(shown) not in (2, 3):
+        raise InputError(
+            f"columns must be two or three of the norm's columns; got {listing(shown) or 'none'}."
+        )
+    return np.array(shown)
+
+
+def _slice(norm: GraphNorm, shown: Array, at: Any, dual: bool) -> Slice:
+    p = norm.groups.n_columns
+    centre = np.zeros(p) if at is None else vector(in_order(at, norm.feature_names, "at"), "at", p, "column")
+    centre[shown] = 0
+    return Slice(norm.dual if dual else norm, shown, centre)
+
+
+def _frame(ax: Any, reach: float) -> None:
+    for axis in "xyz"[: 2 + (ax.name == "3d")]:
+        ax.set(**{f"{axis}lim": (-reach, reach)})
+        getattr(ax, f"{axis}axis").set_major_locator(
+            MaxNLocator(3 if ax.name == "3d" else 5, symmetric=True, steps=[1, 2, 5, 10])
+        )
+    ax.set_aspect("equal")
+
+
+def _draw_flat(ax: Any, points: Array, label: str | None) -> None:
+    style = line_style(len(ax.patches))
+    color = style.pop("color")
+    name = None if label is None else plain(label, None)
+    ax.fill(*points.T, facecolor=to_rgba(color, 0.12), edgecolor=color, linewidth=2, label=name, **style)
+    _frame(ax, 1.1 * max(np.abs(patch.get_xy()).max() for patch in ax.patches if hasattr(patch, "get_xy")))
+    ax.grid(True, linewidth=0.4, alpha=0.6)
+    if label is not None:
+        ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), handlelength=3)
+
+
+def _draw_solid(ax: Any, triangles: Array, segments: Array) -> None:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = np.abs(normals) / np.linalg.norm(normals, axis=1, keepdims=True)
+    signs = np.array(list(product((1, -1), repeat=3)))
+    brightness = 0.62 + 0.38 * np.vstack([normals * sign for sign in signs]) @ _LIGHT[:, None]
+    faces = np.clip(brightness * to_rgb(SKY) + 0.5 * np.maximum(brightness - 0.7, 0), 0, 1)
+    # The rims join the faces as flat triangles, a little outside them, so the surface hides the far ones.
+    rims = 1.016 * segments[:, [0, 1, 1]]
+    polygons = np.vstack([shapes * sign for shapes in (triangles, rims) for sign in signs])
+    colors = np.vstack([faces, np.tile(to_rgb(INK), (8 * len(rims), 1))])
+    widths = np.where(np.arange(len(polygons)) < len(faces), 0.5, 1.0)
+    ax.add_collection3d(Poly3DCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=widths))
+    _frame(ax, np.abs(triangles).max())
+    ax.view_init(elev=20, azim=-35)
+    ax.set_box_aspect((1, 1, 1), zoom=0.82)
+    ax.tick_params(labelsize="small", pad=-2)
+    ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = -2
+    ax.patch.set_visible(False)  # it would cover the label of the Axes to its left
