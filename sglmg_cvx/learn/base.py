@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.inputs import as_input_error, checked_offset, checked_weights, dense
 from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.model.families import get_family
+from sglmg_cvx.model.families import family_from
 
 
 class Model(BaseEstimator):
@@ -48,8 +49,12 @@ class Model(BaseEstimator):
         self._needs_offset = offset is not None
         return Rows(X, self._encode(y, weights), weights, checked_offset(offset, len(X)), columns)
 
+    def _require_fitted(self) -> None:
+        # Checking the input already sets attributes, and a fit may fail after that.
+        check_is_fitted(self, ["coef_", "intercept_"], all_or_any=any)
+
     def _linear_predictor(self, X: Any, offset: Any = None) -> np.ndarray:
-        check_is_fitted(self)
+        self._require_fitted()
         with as_input_error("X"):
             X = validate_data(self, dense(X), dtype=np.float64, reset=False)
         if offset is None and getattr(self, "_needs_offset", False):
@@ -64,7 +69,7 @@ class Regressor(RegressorMixin, Model):
     """Gaussian, unless the subclass has a `family` parameter."""
 
     def _family(self) -> Any:
-        return get_family(getattr(self, "family", "gaussian"))
+        return family_from(getattr(self, "family", "gaussian"))
 
     def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         with as_input_error("y"):
@@ -86,6 +91,20 @@ class Regressor(RegressorMixin, Model):
                 stacklevel=2,
             )
         return mean
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
+        """R^2, as for every scikit-learn regressor; minus infinity if some row has no mean."""
+        mean = self.predict(X, offset)
+        return float(r2_score(y, mean, sample_weight=sample_weight)) if np.isfinite(mean).all() else -np.inf
+
+
+class FamilyRegressor(Regressor):
+    family: Any
+
+    def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if self._family().name == "binomial":
+            raise InputError("family must not be binomial in a regressor. Use GraphClassifier.")
+        return self._family().encode(super()._encode(y, weights))
 
 
 class Classifier(ClassifierMixin, Model):
@@ -119,10 +138,17 @@ class Classifier(ClassifierMixin, Model):
         positive = self._linear_predictor(X, offset) > 0
         return self.classes_[positive.astype(int)]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
+        """The share of rows whose label is predicted."""
+        predicted = self.predict(X, offset)
+        with as_input_error("y"):
+            check_consistent_length(predicted, y, sample_weight)
+            return float(np.average(predicted == column_or_1d(y), weights=sample_weight))
+
 
 class LogisticClassifier(Classifier):
     def _family(self) -> Any:
-        return get_family("binomial")
+        return family_from("binomial")
 
     def predict_proba(self, X: Any, offset: Any = None) -> np.ndarray:
         return expit(np.outer(self._linear_predictor(X, offset), [-1, 1]))

@@ -14,7 +14,7 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.glasso import GlassoFit, graphical_lasso, largest_alpha
 from sglmg_cvx.learn.inputs import as_input_error, checked_matrix, checked_weights
 from sglmg_cvx.learn.progress import with_progress
-from sglmg_cvx.learn.scaling import location_and_scale
+from sglmg_cvx.learn.scaling import effective_size, location_and_scale
 
 MAX_COLUMNS = 5_000
 CRITERIA = ("bic", "ebic", "cv")
@@ -55,7 +55,7 @@ def estimate_graph(
     if criterion == "cv":
         search = _held_out_search(X, weights, alphas, cv)
     else:
-        n = weights.sum() ** 2 / (weights**2).sum()
+        n = effective_size(weights)
         edge_cost = np.log(n) + (4 * gamma * np.log(X.shape[1]) if criterion == "ebic" else 0.0)
         search = _information_search(correlation, alphas, edge_cost / n)
     scores = list(with_progress(search, "graphical lasso", len(alphas), progress))

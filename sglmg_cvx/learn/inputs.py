@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import check_size, vector
 
 
 @contextmanager
@@ -24,7 +25,10 @@ def as_input_error(argument: str) -> Iterator[None]:
 
 
 def dense(X: Any) -> Any:
-    return X.toarray() if sparse.issparse(X) else X
+    if not sparse.issparse(X):
+        return X
+    check_size(X.shape)
+    return X.toarray()
 
 
 def checked_matrix(X: Any, min_rows: int = 1) -> np.ndarray:
@@ -35,14 +39,14 @@ def checked_matrix(X: Any, min_rows: int = 1) -> np.ndarray:
 def checked_weights(sample_weight: Any, n: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(n)
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape != (n,) or not np.all(np.isfinite(weights) & (weights >= 0)) or not weights.any():
-        raise InputError(f"sample_weight must be {n} finite numbers, none negative and not all zero.")
+    weights = vector(sample_weight, "sample_weight", n, nonnegative=True)
+    if not weights.any():
+        raise InputError("sample_weight must be positive on some row; all weights are zero.")
     return weights
 
 
 def checked_offset(offset: Any, n: int) -> np.ndarray:
-    offset = np.asarray(0.0 if offset is None else offset, dtype=float)
-    if offset.shape not in ((), (n,)) or not np.isfinite(offset).all():
-        raise InputError(f"offset must be one finite number, or one for each of the {n} rows.")
-    return np.broadcast_to(offset, n).copy()
+    """One number stands for every row."""
+    if offset is None:
+        return np.zeros(n)
+    return vector(np.full(n, offset) if np.isscalar(offset) else offset, "offset", n)

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+from sglmg_cvx.learn.scaling import effective_size
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,15 @@ class Rows:
     weights: np.ndarray
     offset: np.ndarray
     columns: list[Any] | None = None
+
+    @property
+    def size(self) -> float:
+        return effective_size(self.weights)
+
+    def table(self, X: np.ndarray | None = None) -> Any:
+        """X, or a stand-in of its shape, under the column labels if there are any."""
+        X = self.X if X is None else X
+        return X if self.columns is None else pd.DataFrame(X, columns=self.columns, copy=False)
 
     def take(self, index: np.ndarray) -> Rows:
         return replace(

@@ -16,3 +16,8 @@ def location_and_scale(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, 
     scale = np.ones(X.shape[1])
     scale[varies] = reach[varies] * np.sqrt(shares @ (deviations[:, varies] / reach[varies]) ** 2)
     return center, scale
+
+
+def effective_size(weights: np.ndarray) -> float:
+    """Kish's number of rows, which does not depend on the weights' unit."""
+    return float(1 / ((weights / weights.sum()) ** 2).sum())

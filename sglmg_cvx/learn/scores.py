@@ -18,7 +18,7 @@ ROW_LOSSES = ("deviance", "squared_error", "absolute_error", "misclassification"
 
 @dataclass(frozen=True)
 class HeldOut:
-    """One fold's loss for each candidate, its standard error over the rows (or NaN), and the fold's weight."""
+    """One fold's loss for each candidate, its standard error over the rows (or NaN), and its weight."""
 
     losses: np.ndarray
     errors: np.ndarray
