@@ -24,11 +24,17 @@ _STIFFEST_BY_ROWS = 1e9  # past this z H, the system over the rows loses too man
 _MOST_COLUMNS = 2500
 
 
+def _whitened(rows: Array, lower: Array) -> Array:
+    """rows L^-T."""
+    return dtrsm(1.0, lower, rows, side=1, lower=1, trans_a=1)
+
+
 class Jacobian(ABC):
     def __init__(self, work: WorkingSet, diagonal: Array, z: Array) -> None:
         self.work, self.diagonal = work, diagonal
         self.inverse_z = 1 / np.maximum(z, 1 / (_RIGID * diagonal + 1e-200))
         self.inverse_z[: work.n_free] = 0.0
+        self.soft = self.inverse_z > diagonal  # the penalty holds these columns more firmly than the loss
 
     @abstractmethod
     def solve(self, rhs: Array) -> tuple[Array, Array]:
@@ -52,11 +58,13 @@ class ByColumns(Jacobian):
         return step, -(self._hessian @ step)
 
     def hessian_in_t(self, g: Array) -> Array:
-        # H M^-1 diag(1 / z), as a product, cancels nothing whether z H is large or small.
-        spread = self.work.dense_incidence * g
-        left = self.work.weighted_sums(g, self._hessian)
-        hessian = left @ solve_with(self._lower, (spread * self.inverse_z).T)
-        return (hessian + hessian.T) * 0.5
+        # With D = diag(1 / z), (H^-1 + D^-1)^-1 is both D - D M^-1 D and H - H M^-1 H. Each column takes
+        # the form whose leading term is the smaller, so that little cancels at any scale.
+        soft, spread = self.soft, self.work.dense_incidence * g
+        through_d = spread * np.where(soft, 0.0, self.inverse_z)
+        through_h = self.work.weighted_sums(g * soft, self._hessian)
+        whitened = _whitened(through_d - through_h, self._lower)
+        return (through_d + through_h * soft) @ spread.T - whitened @ whitened.T
 
 
 class ByRows(Jacobian):
@@ -89,7 +97,7 @@ class ByRows(Jacobian):
         kept = self.inverse_z * self._inverse_d  # what the ridge term leaves of each column
         pushed = work.weighted_sums(g * kept, self._scaled)
         through_flat = pushed @ self._border
-        whitened = dtrsm(1.0, self._lower, pushed, side=1, lower=1, trans_a=1)
+        whitened = _whitened(pushed, self._lower)
         hessian = whitened @ whitened.T - through_flat @ solve_with(self._corner, through_flat.T)
         if work.has_ridge:
             hessian += work.weighted_sums(g * g * kept * self._ridge, work.dense_incidence.T)

@@ -10,6 +10,7 @@ whose minimum over t is the objective.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ from sglmg_cvx.solver.working_set import WorkingSet
 TIE = 2e-15  # a relative violation this small is rounding, and brings no group in
 _TINY = 1e-300
 
+Curve = Callable[[float, Array], Array]  # from the length of a step, and the z that it reaches
+
 
 class Step(NamedTuple):
     beta: Array
@@ -30,6 +33,7 @@ class Step(NamedTuple):
     z: Array
     g: Array  # the change in g
     slope: float  # how fast the merit falls along the step
+    size: float = 0.0  # its squared length in the merit's Hessian
 
 
 class Newton:
@@ -83,28 +87,42 @@ class Newton:
             self.jacobian, self.orthant = linearise(work, self.v * self._curvature, self.z), None
 
         # First the step in beta at fixed t, then the step in t from the g which that leaves.
-        mismatch = self.jacobian.inverse_z * (self.z * g - self.beta)
-        mismatch[: work.n_free] = g[: work.n_free]
+        mismatch = self._mismatch(self.jacobian, self.z, g)
         in_beta, in_g = self.jacobian.solve(mismatch)
-        still = Step(in_beta, self.t * 0, self.z * 0, in_g, mismatch @ in_beta)
+        slope = mismatch @ in_beta
+        still = Step(in_beta, self.t * 0, self.z * 0, in_g, slope, abs(slope))
         if len(self.t) == 0:
             return self._search(lam, still, 60)
-        g += in_g
-        bound, squares = lam * work.weights, work.groups.sums(g * g)
+        # The two forms are equal, but on a column of large scale g is mostly rounding error.
+        left = np.where(self.jacobian.soft, g + in_g, self.jacobian.inverse_z * (self.beta + in_beta))
+        bound, squares = lam * work.weights, work.groups.sums(left * left)
         ratio = np.sqrt(squares) / bound
         slack = 0.5 * (squares - bound * bound * (1 + (self.t == 0) * (2 * TIE)))
         if self.orthant is None:
-            self.orthant = OrthantStep(
-                self.jacobian.hessian_in_t(g), (1e-14 * bound * bound) ** 2 / self.scale
-            )
+            floor = (1e-14 * bound * bound) ** 2 / self.scale
+            self.orthant = OrthantStep(self.jacobian.hessian_in_t(left), floor)
         # 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further; but it need not descend.
-        longer = self.joint_step(still, g, slack, np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3), self.t)
+        stretch = np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3)
+        longer = self.joint_step(still, left, slack, stretch, self.t)
         error = self._search(lam, longer, 1)
-        if error == math.inf and refactor:
-            error = self._search(lam, self.joint_step(still, g, slack, 1.0, self.t), 12)
-        if error == math.inf and refactor and self._search(lam, still, 60) < math.inf:
-            return 1.0
-        return error
+        if error < math.inf or not refactor:
+            return error
+
+        def solved_again(length: float, z: Array) -> Array:
+            """Where z changes by orders of magnitude, beta is far from linear in it."""
+            jacobian = linearise(work, self.v * self._curvature, z)
+            return jacobian.solve(self._mismatch(jacobian, z, g))[0] - (1 - length) * in_beta
+
+        error = self._search(lam, longer, 1, solved_again)
+        if error == math.inf:
+            error = self._search(lam, self.joint_step(still, left, slack, 1.0, self.t), 12, solved_again)
+        return 1.0 if error == math.inf and self._search(lam, still, 60) < math.inf else error
+
+    def _mismatch(self, jacobian: Jacobian, z: Array, g: Array) -> Array:
+        """g - beta / z: minus the merit's gradient in beta."""
+        mismatch = jacobian.inverse_z * (z * g - self.beta)
+        mismatch[: self.work.n_free] = g[: self.work.n_free]
+        return mismatch
 
     def joint_step(self, still: Step, g: Array, slack: Array, stretch: Array | float, t: Array) -> Step:
         """The step at fixed t, with a step in t added."""
@@ -112,11 +130,12 @@ class Newton:
         in_t = self.orthant(slack * stretch, t)
         in_z = self.work.groups.spread(in_t)
         in_beta, in_g = self.jacobian.solve(self.jacobian.inverse_z * in_z * g)
-        return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack @ in_t)
+        size = still.size + abs((self.z * in_g - in_beta) @ in_g)
+        return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack @ in_t, size)
 
-    def _search(self, lam: float, step: Step, most_trials: int) -> float:
-        """Backtrack from the full step until the merit falls."""
-        error = math.sqrt(abs((self.z * step.g - step.beta) @ step.g) / self.scale)
+    def _search(self, lam: float, step: Step, most_trials: int, curve: Curve | None = None) -> float:
+        """Backtrack from the full step until the merit falls. A curve gives the move in beta."""
+        error = math.sqrt(step.size / self.scale)
         if not error < math.inf:
             return math.inf
         trusted = error < 1e-8  # the merit cannot see such a step
@@ -125,10 +144,12 @@ class Newton:
             noise = 1e-14 * (abs(before) + abs(self.design.saturated) + self.scale)
         length, n_free = 1.0, self.work.n_free
         for _ in range(most_trials):
-            t, move = self.t + length * step.t, length * step.beta
+            t = self.t + length * step.t
             z = self.work.groups.spread(t)
-            # beta = z g has a second-order term, which the loss absorbs where z H is large.
-            move += (length * length) * step.z * step.g / (1 + z * self.jacobian.diagonal)
+            if curve:
+                move = curve(length, z)
+            else:  # beta = z g has a second-order term, which the loss absorbs where z H is large
+                move = length * (step.beta + length * step.z * step.g / (1 + z * self.jacobian.diagonal))
             beta = self.beta + move
             beta[n_free:] *= z[n_free:] > 0
             eta = self._eta(beta)
@@ -137,9 +158,19 @@ class Newton:
                 self._last = (self.r, move)
                 self.beta, self.t, self.z, self.eta, self._smooth = beta, t, z, eta, smooth
                 self.r = self.family.residual(eta, self.y)
+                if length < 1 and len(t):
+                    self._rebalance(lam)
                 return error
             length *= 0.4
         return math.inf
+
+    def _rebalance(self, lam: float) -> None:
+        """Set t_j = ||W_j|| / (lam d_j). It always descends, and moves t by any number of magnitudes."""
+        groups = self.work.groups
+        self.t = (
+            self.t * groups.norms(np.where(self.z > 0, self.beta / self.z, 0.0)) / (lam * self.work.weights)
+        )
+        self.z, self._smooth = groups.spread(self.t), None
 
     def witness(self) -> Array:
         """The residual after the last step, linearised: it escapes the rounding of beta and eta."""

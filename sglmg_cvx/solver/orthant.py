@@ -33,9 +33,9 @@ class OrthantStep:
     def _step_on(self, moving: Array, pull: Array, t: Array) -> Array:
         """The best step that sends every other multiplier to zero."""
         if moving.tobytes() != self._moving:
-            self._moving, self._index = moving.tobytes(), moving.nonzero()[0]
-            block = self.hessian.take(self._index, 0).take(self._index, 1)
-            self._lower = factor(block, self._damping[self._index])
+            index = moving.nonzero()[0]
+            self._lower = factor(self.hessian.take(index, 0).take(index, 1), self._damping[index])
+            self._moving, self._index = moving.tobytes(), index
         step = -t
         step[self._index] = 0.0
         remaining = pull - self.hessian @ step if step.any() else pull
