@@ -15,7 +15,7 @@ from sglmg_cvx.proof.scalars import midpoints, precision, to_arb
 from sglmg_cvx.solver.design import Design, Iterate
 from sglmg_cvx.solver.newton import Newton, Step
 
-_GUARD_BITS = 64
+GUARD_BITS = 64
 _NEARLY_TIGHT = 0.99
 _MOST_STALLS = 4
 
@@ -39,7 +39,7 @@ def refine_precisely(design: Design, lam: float, start: Iterate, scale: float, b
     tight = design.groups.norms(g) > _NEARLY_TIGHT * lam * design.weights
     newton = Newton(design, np.flatnonzero(tight | (start.t > 0)), start, scale)
     newton.advance(lam, refactor=True)
-    with precision(bits + _GUARD_BITS):
+    with precision(bits + GUARD_BITS):
         state = _PreciseState(newton, lam)
         best, stalls = math.inf, 0
         while stalls < _MOST_STALLS:
@@ -83,6 +83,8 @@ class _PreciseState:
         z = ArbBalls(self.t[None]).sums(self.by_column).mid[0]
         mismatch = (z * g - self.beta) * newton.jacobian.inverse_z
         mismatch[: work.n_free] = g[: work.n_free]
+        stiff = np.flatnonzero(~newton.jacobian.soft & (newton.z > 0))  # there, beta / z is the better g
+        g[stiff] = midpoints(self.beta[stiff] / z[stiff])
         slack = (ArbBalls((g * g)[None]).sums(work.groups.incidence).mid[0] - self.bound * self.bound) / 2
         positive = np.array([value > 0 for value in self.t], dtype=bool)
 
@@ -96,6 +98,7 @@ class _PreciseState:
             return -math.inf if size == 0 else math.inf
         mismatch, rough_g = (mismatch / size).astype(float), g.astype(float)
         in_beta, in_g = newton.jacobian.solve(mismatch)
+        in_g[stiff] = (newton.jacobian.inverse_z * in_beta)[stiff]
         step = Step(in_beta, newton.t * 0, newton.z * 0, in_g, 0.0)
         if len(self.t):
             far = 1e30  # a multiplier or a slack that no step of this size can reach
