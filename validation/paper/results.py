@@ -20,7 +20,9 @@ from validation.repetitions import run_repetitions
 
 FORMAT = 1
 SIMULATION, BREAST_CANCER = "simulation", "breast_cancer"
-_COMPUTING = ("protocol", "methods", SIMULATION, BREAST_CANCER)  # the modules that the numbers depend on
+# The code that the numbers depend on.
+_PACKAGES = ("model", "proof", "solver", "datasets", "learn")
+_MODULES = ("protocol", "methods", SIMULATION, BREAST_CANCER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +89,8 @@ def compute(
 
 
 def _code_checksum() -> str:
-    files = sorted(Path(sg.__file__).parent.rglob("*.py"))
-    files += [Path(__file__).with_name(f"{module}.py") for module in _COMPUTING]
+    files = [file for name in _PACKAGES for file in sorted(Path(sg.__file__).with_name(name).glob("**/*.py"))]
+    files += [Path(__file__).with_name(f"{module}.py") for module in _MODULES]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
