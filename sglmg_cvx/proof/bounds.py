@@ -78,6 +78,13 @@ class Evaluator:
         eta = kind(stacked) @ kind(data.with_intercept(columns).T)
         return eta + kind(data.offset) if data.offset.any() else eta
 
+    def smooth(self, eta: Balls, beta: Balls, columns: Array) -> Array:
+        """Balls that hold the loss plus the ridge term, for coefficients that are zero outside `columns`."""
+        value = self._mean_of(self.data.family.loss, eta)
+        if self.data.ridge.any():
+            value = value + self._total(beta * beta * self.kind(self.ridges[:, columns])) / 2
+        return value
+
     def upper(self, lams: Array, points: Sequence[Point]) -> Array:
         """Balls whose upper ends are at least P at the points."""
         data, kind, roles = self.data, self.kind, self.data.roles(lams[0])
@@ -91,9 +98,7 @@ class Evaluator:
         beta = kind(coef[:, columns])
 
         # 1. The loss and the ridge term.
-        value = self._mean_of(data.family.loss, self.eta(intercepts, coef[:, columns], columns))
-        if data.ridge.any():
-            value = value + self._total(beta * beta * kind(self.ridges[:, columns])) / 2
+        value = self.smooth(self.eta(intercepts, coef[:, columns], columns), beta, columns)
 
         # 2. The norm, from the parts. Free columns cost nothing.
         if len(roles.ids):
