@@ -31,10 +31,12 @@ def tune_all(X: np.ndarray, y: np.ndarray, graphs: dict[str, nx.Graph], cv: Any)
             return sg.GraphClassifierCV(**settings, **grid, cv=cv, refit=refit, progress=False).fit(X, y)
 
     ridge = tune(l1_ratio=0)
+    # With folds, each fits its own pilot, so that the weights have not seen the held-out labels.
+    pilot = sg.GraphClassifier(alpha=ridge.alpha_, l1_ratio=0) if refit else ridge.coef_
     models = {
         protocol.LASSO: tune(),
         protocol.RIDGE: ridge,
-        protocol.ADAPTIVE: tune(adaptive=sg.GraphClassifier(alpha=ridge.alpha_, l1_ratio=0)),
+        protocol.ADAPTIVE: tune(adaptive=pilot),
         protocol.ELASTIC: tune(l1_ratio=protocol.L1_RATIO),
     }
     for name, graph in graphs.items():
