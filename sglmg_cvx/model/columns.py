@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def column_names(X: Any) -> Names | None:
 
 
 def _is_position(label: Any) -> bool:
-    return isinstance(label, Integral) and not isinstance(label, bool)
+    return isinstance(label, int | np.integer) and not isinstance(label, bool)
 
 
 def locate(labels: Sequence[Any], names: Names | None, p: int, argument: str) -> Array:

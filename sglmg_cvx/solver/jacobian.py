@@ -34,7 +34,6 @@ class Jacobian(ABC):
         self.work, self.diagonal = work, diagonal
         self.inverse_z = 1 / np.maximum(z, 1 / (_RIGID * diagonal + 1e-200))
         self.inverse_z[: work.n_free] = 0.0
-        self.soft = self.inverse_z > diagonal  # the penalty holds these columns more firmly than the loss
 
     @abstractmethod
     def solve(self, rhs: Array) -> tuple[Array, Array]:
@@ -60,7 +59,7 @@ class ByColumns(Jacobian):
     def hessian_in_t(self, g: Array) -> Array:
         # With D = diag(1 / z), (H^-1 + D^-1)^-1 is both D - D M^-1 D and H - H M^-1 H. Each column takes
         # the form whose leading term is the smaller, so that little cancels at any scale.
-        soft, spread = self.soft, self.work.dense_incidence * g
+        soft, spread = self.inverse_z > self.diagonal, self.work.dense_incidence * g
         through_d = spread * np.where(soft, 0.0, self.inverse_z)
         through_h = self.work.weighted_sums(g * soft, self._hessian)
         whitened = _whitened(through_d - through_h, self._lower)

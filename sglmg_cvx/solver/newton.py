@@ -93,8 +93,9 @@ class Newton:
         still = Step(in_beta, self.t * 0, self.z * 0, in_g, slope, abs(slope))
         if len(self.t) == 0:
             return self._search(lam, still, 60)
-        # The two forms are equal, but on a column of large scale g is mostly rounding error.
-        left = np.where(self.jacobian.soft, g + in_g, self.jacobian.inverse_z * (self.beta + in_beta))
+        # The two forms agree, but on a column of large scale g is mostly rounding error.
+        stiff = self.z * self.jacobian.diagonal > 1
+        left = np.where(stiff, self.beta / self.z + self.jacobian.inverse_z * in_beta, g + in_g)
         bound, squares = lam * work.weights, work.groups.sums(left * left)
         ratio = np.sqrt(squares) / bound
         slack = 0.5 * (squares - bound * bound * (1 + (self.t == 0) * (2 * TIE)))

@@ -18,7 +18,7 @@ from sglmg_cvx.solver.proposal import Proposal, propose, propose_precisely
 from sglmg_cvx.solver.solution import Solution, prove
 from sglmg_cvx.solver.tracker import Fit, Tracker
 
-_FIRST_WORKING_SET = 10
+_FIRST_WORKING_SET, _MOST_ROWS, _MOST_CELLS = 10, 600, 60_000
 _DEEPEST_START = 0.08  # of lambda_max; further down, so few groups say little about the optimum
 _LOOSE, _TIGHT = 1e-4, 1e-8  # Clarabel's tolerance on the first working set, and otherwise
 
@@ -80,17 +80,24 @@ class Search:
         yield self._clarabel(lam, starts.worst_violators(tracker, lam), _TIGHT).fit(lam), lam
 
     def _first_working_set(self, tracker: Tracker, from_null: bool) -> Tracker:
-        violators = starts.worst_violators(tracker, self.lam)
-        if not from_null or len(violators) <= _FIRST_WORKING_SET:
-            return self._clarabel(self.lam, violators, _LOOSE)
-        lam = max(self.lam, _DEEPEST_START * self.problem.lambda_max)
-        tracker = self._clarabel(lam, violators[:_FIRST_WORKING_SET], _LOOSE)
+        """Clarabel's time grows far faster than Newton's, so it gets only a part of a large problem."""
+        data, violators = self.problem.data, starts.worst_violators(tracker, self.lam)
+        stride = math.ceil(len(data.y) / _MOST_ROWS)
+        room = _MOST_CELLS * stride // len(data.y) - np.count_nonzero(data.roles(self.lam).free)
+        first = violators[:_FIRST_WORKING_SET] if from_null else violators
+        first = first[data.groups.sizes[first].cumsum() <= room]
+        if room < 0 or len(first) == 0 < len(violators):
+            return tracker
+        lam = self.lam
+        if from_null and len(first) < len(violators):
+            lam = max(lam, _DEEPEST_START * self.problem.lambda_max)
+        tracker = self._clarabel(lam, first, _LOOSE, stride)
         if lam > self.lam:
             tracker.approach(lam)
         return tracker
 
-    def _clarabel(self, lam: float, groups: Array, tolerance: float) -> Tracker:
-        answer = solve_conic(self.problem.data, lam, np.sort(groups), tolerance)
+    def _clarabel(self, lam: float, groups: Array, tolerance: float, stride: int = 1) -> Tracker:
+        answer = solve_conic(self.problem.data.every(stride), lam, np.sort(groups), tolerance)
         self.status = answer.status
         return starts.from_clarabel(self.problem, lam, answer, tolerance)
 

@@ -30,8 +30,7 @@ def solve(
     Every method ends in Newton refinement to full precision, and in the same proof.
 
     - "conic", the default, starts from Clarabel's solution of (6) on the groups that most violate
-      Proposition 1 at the null model. Far below `lambda_max`, that solve is at a larger lam, from which
-      Newton follows the path down.
+      Proposition 1 at the null model, and Newton grows that set. docs/objective.md has the details.
     - "literal" gives Clarabel all of (6).
     - "newton", the default with a `start` (a `Solution`, or coefficients), calls Clarabel only if the
       proof fails.

@@ -83,12 +83,23 @@ class ExactProblem:
                 value += self.lam * self.price[k] * abs(left) if self.price[k] < np.inf else mp.inf
         return value
 
+    def _nearly_orthogonal(self, r: list[mpf], flat: np.ndarray) -> list[mpf]:
+        """Take out the rounding error's share of the unpenalised columns, staying inside the domain."""
+        columns = np.column_stack([np.full(len(r), float(self.problem.intercept)), self.X[:, flat]])
+        overlap = _product(columns.T, [v * x for v, x in zip(self.v, r, strict=True)])
+        room = np.array([min(abs(x), abs(y - x), abs(1 + x)) for x, y in zip(r, self.y, strict=True)], float)
+        system = columns.T * np.array(self.v, dtype=float) * room
+        sizes = np.linalg.norm(system, axis=1) + 1e-300
+        moves = room * np.linalg.lstsq(system / sizes[:, None], np.array(overlap, dtype=float) / sizes)[0]
+        return [x - move for x, move in zip(r, moves.tolist(), strict=True)]
+
     def dual(self, witness: np.ndarray, intercept: float, coef: np.ndarray) -> mpf:
         """A lower bound on P among the points that share these unpenalised coefficients."""
-        r, ridge, beta = [_exact(x) for x in witness], self.problem.ridge.tolist(), [mpf(b) for b in coef]
+        ridge, beta, free = self.problem.ridge.tolist(), [mpf(b) for b in coef], self.price == 0
+        flat = np.flatnonzero(free & (self.problem.ridge == 0))
+        r = self._nearly_orthogonal([_exact(x) for x in witness], flat)
         weighted = [v * x for v, x in zip(self.v, r, strict=True)]
-        g, free = _product(self.X.T, weighted), self.price == 0
-        flat = [k for k in np.flatnonzero(free) if not ridge[k]]
+        g = _product(self.X.T, weighted)
         held = intercept * fsum(weighted) + fsum(g[k] * beta[k] for k in flat)
         a = [g[k] if free[k] else ridge[k] * beta[k] for k in range(len(g))]
         shrink = mpf(1)

@@ -29,9 +29,9 @@ class Rescaling(NamedTuple):
 class Family(ABC):
     """A convex loss in the linear predictor eta, with the residual r = -loss'.
 
-    The proof trusts `statistic`, `loss`, `conjugate`, `saturated`, `escape_signs` and `needs_negative_eta`.
-    The first four and `residual` take arrays of floats or of `arb` balls. Except in `encode`, `statistic`,
-    `deviance` and `rescaling`, y stands for `statistic(y)`.
+    The proofs trust `statistic`, `loss`, `residual`, `curvature`, `conjugate` and `saturated`, which take
+    arrays of floats or of `arb` balls, and `escape_signs` and `needs_negative_eta`. Except in `encode`,
+    `statistic`, `deviance` and `rescaling`, y stands for `statistic(y)`.
     """
 
     name: ClassVar[str] = ""
