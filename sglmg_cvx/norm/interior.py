@@ -36,7 +36,7 @@ class _Blocks:
 
 
 def follow_central_path(
-    packing: Packing, of_column: Array, of_group: Array, tol: Array | float
+    packing: Packing, of_column: Array, of_group: Array, tol: float
 ) -> tuple[Array, Array]:
     """tau and a feasible u: the best pair of each problem, with a relative gap of `tol` if that is reached.
 

@@ -35,10 +35,10 @@ def covering(packing: Packing, tau: Array) -> Array:
     )
 
 
-def newton_step(packing: Packing, tau: Array, excess_load: Array) -> Array:
+def newton_step(packing: Packing, tau: Array, excess_load: Array, tie: float = _TIE) -> Array:
     """The projected Newton step on the active groups and the most overloaded others."""
     cover, active = packing.cover(tau), np.flatnonzero(tau)
-    newcomers = np.flatnonzero((tau == 0) & (excess_load > _TIE))
+    newcomers = np.flatnonzero((tau == 0) & (excess_load > tie))
     room = max(_FEWEST_NEWCOMERS, len(active) // 2)
     if len(newcomers) > room:
         newcomers = newcomers[np.argpartition(-excess_load[newcomers], room)[:room]]
@@ -78,7 +78,7 @@ def _safe_move(packing: Packing, tau: Array, step: Array, cover: Array) -> Array
     return tau + step * (_LARGEST_FALL / fall.max())
 
 
-def refine(packing: Packing, tau: Array, most_steps: int, tol: float = 2 * _TIE) -> tuple[Array, float]:
+def refine(packing: Packing, tau: Array, most_steps: int) -> tuple[Array, float]:
     """The best multipliers found, and their error: how far an active load is from 1, or another above it."""
     tau = covering(packing, tau)
     best, least, previous = tau, np.inf, np.inf
@@ -92,7 +92,7 @@ def refine(packing: Packing, tau: Array, most_steps: int, tol: float = 2 * _TIE)
             load = packing.loads((packing.b / cover) ** 2)
         if error < least:
             best, least = tau, error
-        if error <= tol or previous / 2 < error < 1e-13:
+        if error <= 2 * _TIE or previous / 2 < error < 1e-13:
             break
         try:
             step = newton_step(packing, tau, load - 1)

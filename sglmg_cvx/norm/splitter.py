@@ -71,10 +71,10 @@ class Splitter:
         shift = (self.price * math.sqrt(step) / np.sqrt(size)) ** 2 if step else np.zeros(len(vector))
         return pack(self.groups, self.entries, b, shift[None]), size
 
-    def roughly(self, vectors: Array, tol: Array | float = FULL_PRECISION) -> Split:
-        """Many vectors at once, each to a relative `tol` if that can be reached. No part is exactly zero."""
+    def roughly(self, vectors: Array) -> Split:
+        """Many vectors at once, with no exact zeros. A few may be left `loose`."""
         b, size = self._scaled(vectors)
-        tau, u, tols = np.zeros((len(b), len(self.groups))), np.zeros(b.shape), np.broadcast_to(tol, len(b))
+        tau, u = np.zeros((len(b), len(self.groups))), np.zeros(b.shape)
         nonzero, count = np.flatnonzero(size), max(1, _ENTRIES_PER_BATCH // max(len(self.entries), 1))
         for start in range(0, len(nonzero), count):
             rows = nonzero[start : start + count]
@@ -82,7 +82,7 @@ class Splitter:
             row, column = np.divmod(packing.columns, b.shape[1])
             owner, group = np.divmod(packing.ids, len(self.groups))
             tau[rows[owner], group], u[rows[row], column] = follow_central_path(
-                packing, row, owner, tols[rows]
+                packing, row, owner, FULL_PRECISION
             )
         return self._split(vectors, tau, u)
 
@@ -94,12 +94,12 @@ class Splitter:
             row[packing.ids] = optimal_multipliers(packing)[0]
         return self._split(vectors, tau)
 
-    def from_costs(self, vectors: Array, costs: Array, steps: int, tol: Array) -> Split:
-        """Some Newton steps from a guess at d_j ||W_j||, until each row's loads are right to its `tol`."""
+    def from_costs(self, vectors: Array, costs: Array, steps: int) -> Split:
+        """Some Newton steps from a guess at each d_j ||W_j||."""
         tau = np.zeros(costs.shape)
-        for row, vector, guess, enough in zip(tau, vectors, costs, tol, strict=True):
-            packing, size = self.packing(vector)
-            row[packing.ids] = refine(packing, guess[packing.ids] / size, steps, enough)[0]
+        for i in np.flatnonzero(vectors[:, self.roles.penalized].any(axis=1)):
+            packing, size = self.packing(vectors[i])
+            tau[i, packing.ids] = refine(packing, costs[i, packing.ids] / size, steps)[0]
         return self._split(vectors, tau)
 
     def _split(self, vectors: Array, tau: Array, u: Array | None = None) -> Split:

@@ -22,7 +22,7 @@ def _root_above(squares: Balls) -> Balls:
     return root.only_where((root * root - squares).is_nonnegative())
 
 
-def _one_per_entry(targets: Array, n_targets: int) -> sparse.csr_array:
+def one_per_entry(targets: Array, n_targets: int) -> sparse.csr_array:
     """The 0/1 matrix that adds entry i into `targets[i]`."""
     starts = np.append(0, np.bincount(targets, minlength=n_targets).cumsum())
     order = np.argsort(targets, kind="stable")
@@ -36,8 +36,8 @@ def norm_above(beta: Balls, parts: Balls, groups: Groups, weights: Array, price:
     choosing at `price[k]`, the smallest weight of a group that holds column k.
     """
     kind = type(beta)
-    lengths = _root_above((parts * parts).sums(_one_per_entry(groups.owners, len(groups))))
-    remainder = beta - parts.sums(_one_per_entry(groups.members, groups.n_columns))
+    lengths = _root_above((parts * parts).sums(one_per_entry(groups.owners, len(groups))))
+    remainder = beta - parts.sums(one_per_entry(groups.members, groups.n_columns))
     return lengths @ kind(weights[:, None]) + remainder.magnitude() @ kind(price[:, None])
 
 

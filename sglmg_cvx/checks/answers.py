@@ -1,0 +1,144 @@
+"""Another solver's answers, as users pass them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+from scipy import sparse
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import number, vector
+from sglmg_cvx.model.data import Data
+from sglmg_cvx.norm.vectors import by_column, real_array
+from sglmg_cvx.solver.problem import Problem
+
+_AGREEMENT = 1e-6  # enough for parts and coefficients that were each printed to seven digits
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One row per lam. They may hold NaN or infinities."""
+
+    lams: Array
+    intercepts: Array
+    coef: Array
+    latent: Array | None = None  # in the layout of (7); `coef` is then its sum, rounded
+
+    def __len__(self) -> int:
+        return len(self.lams)
+
+    def __getitem__(self, rows: Any) -> Answers:
+        latent = None if self.latent is None else self.latent[rows]
+        return Answers(self.lams[rows], self.intercepts[rows], self.coef[rows], latent)
+
+    @property
+    def finite(self) -> Array:
+        return np.asarray(np.isfinite(self.intercepts) & np.isfinite(self.coef).all(axis=1))
+
+    def eta(self, data: Data) -> Array:
+        return self.intercepts[:, None] + self.coef @ data.X.T + data.offset
+
+
+def is_path(lam: Any) -> bool:
+    return isinstance(lam, Iterator | Sequence) and not isinstance(lam, str) or getattr(lam, "ndim", 0) > 0
+
+
+def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: Any) -> Answers:
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem must be a Problem(X, y, graph); got {type(problem).__name__}.")
+    if coef is None and latent is None:
+        raise InputError("Give the answer as coef, one value per column, or as latent, the parts W of (7).")
+    if is_path(lam):
+        lams = vector(list(lam) if isinstance(lam, Iterator) else lam, "lam", None, "entry", nonnegative=True)
+    else:
+        lams = np.array([number(lam, "lam")])
+    intercepts = np.zeros(len(lams)) if intercept is None else real_array(intercept, "intercept").ravel()
+    if len(intercepts) != len(lams) and not (len(intercepts) == 1 and intercepts[0] == 0):
+        raise InputError(f"intercept must have one value per lam ({len(lams)}); got {len(intercepts)}.")
+    given = None if coef is None else _coefficients(problem, coef, len(lams))
+    parts = None if latent is None else _parts(problem, latent, len(lams))
+    if parts is not None:
+        given = _summed(problem, parts, given)
+    assert given is not None
+    return Answers(lams, np.resize(intercepts, len(lams)), given, parts)
+
+
+def _rows(values: Array, count: int, width: int) -> Array | None:
+    fits = values.shape == (count, width) or (count == 1 and values.shape in [(width,), (width, 1)])
+    return values.reshape(count, width) if fits else None
+
+
+def _coefficients(problem: Problem, coef: Any, count: int) -> Array:
+    p = len(problem.feature_names)
+    values = (
+        by_column(coef, "coef", problem.feature_names) if hasattr(coef, "keys") else real_array(coef, "coef")
+    )
+    rows = _rows(values, count, p)
+    if rows is not None:
+        return rows
+    hints = {
+        p + 1: " Pass the intercept on its own, as intercept=.",
+        len(problem.groups.members): " Pass coefficients of the duplicated columns as latent=.",
+    }
+    hint = " Transpose it." if values.shape == (p, count) else "".join(hints.get(k, "") for k in values.shape)
+    wanted = f"one value per column ({p})" if count == 1 else f"one row per lam, of shape ({count}, {p})"
+    raise InputError(f"coef must have {wanted}; got shape {values.shape}.{hint}")
+
+
+def _parts(problem: Problem, latent: Any, count: int) -> Array:
+    groups = problem.groups
+    shape, width = (len(groups), groups.n_columns), len(groups.members)
+    if isinstance(latent, Sequence) and len(latent) == count and all(map(sparse.issparse, latent)):
+        return np.concatenate([_parts(problem, matrix, 1) for matrix in latent])
+    if sparse.issparse(latent) and count == 1 and latent.shape == shape:
+        return _entries_of(problem, latent)[None]
+    values = real_array(latent, "latent")
+    if values.shape == (count, *shape) or (count == 1 and values.shape == shape):
+        return np.array([_entries_of(problem, matrix) for matrix in values.reshape(count, *shape)])
+    rows = _rows(values, count, width)
+    if rows is None:
+        raise InputError(
+            f"latent must hold, for each lam ({count}), the {width} coefficients of the duplicated columns "
+            f"X[:, problem.groups.members], or a {shape[0]} x {shape[1]} matrix with one row per group; got "
+            f"shape {values.shape}.{' Transpose it.' * (values.shape == (width, count))}"
+        )
+    return rows
+
+
+def _entries_of(problem: Problem, matrix: Any) -> Array:
+    groups, stored = problem.groups, sparse.csr_array(matrix, dtype=float)
+    rows, columns = stored.nonzero()
+    for i in np.flatnonzero(
+        ~np.isin(
+            rows * np.int64(groups.n_columns) + columns, groups.owners * groups.n_columns + groups.members
+        )
+    )[:1]:
+        raise InputError(
+            f"latent must be zero outside each group, with one row per group; the row of group "
+            f"{problem.group_names[rows[i]]!r} is nonzero at column {problem.feature_names[columns[i]]!r}."
+        )
+    return np.asarray(stored[groups.owners, groups.members])
+
+
+def _summed(problem: Problem, parts: Array, coef: Array | None) -> Array:
+    """`Solution.latent` leaves the unpenalised columns out, so `parts` takes them from `coef`, in place."""
+    members, p = problem.groups.members, len(problem.feature_names)
+    if coef is not None:
+        free = np.flatnonzero(problem.unpenalized[members])
+        columns, first = np.unique(members[free], return_index=True)
+        parts[:, free] = 0.0
+        parts[:, free[first]] = coef[:, columns]
+    total = np.array([np.bincount(members, row, p) for row in parts]).reshape(len(parts), p)
+    if coef is not None:
+        with np.errstate(invalid="ignore"):
+            apart = ~(np.abs(total - coef) <= _AGREEMENT * np.abs(total).max(axis=1, keepdims=True))
+        for i, k in np.argwhere(apart & np.isfinite(total).all(axis=1, keepdims=True))[:1]:
+            raise InputError(
+                f"latent must add up to coef; column {problem.feature_names[k]!r} has {total[i, k]:.8g} "
+                f"against {coef[i, k]:.8g}. Pass only one of them."
+            )
+    return total

@@ -1,0 +1,24 @@
+"""A dual witness beyond float64. Rounding leaves each constraint off by 1e-16, and a lower bound with it."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.norm.refine import newton_step
+from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.scalars import midpoints, to_arb
+
+
+def sharpened(splitter: Splitter, vectors: Array, tau: Array, witness: Array) -> Array:
+    """The witnesses as exact `arb` numbers, after one Newton step on loads computed at the current precision."""
+    u, weights = ArbBalls(witness), to_arb(splitter.weights)
+    overloads = ((u * u).sums(splitter.groups.incidence).mid / (weights * weights) - 1).astype(float)
+    change = np.zeros(witness.shape)
+    for i in np.flatnonzero(tau.any(axis=1)):
+        packing, _ = splitter.packing(vectors[i])
+        multipliers = tau[i, packing.ids]
+        step = newton_step(packing, multipliers, overloads[i, packing.ids], tie=-1e-15)
+        change[i, packing.columns] = -packing.spread(step) / packing.cover(multipliers)
+    return np.asarray(midpoints(u.to_arb() + witness * change))

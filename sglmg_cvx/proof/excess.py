@@ -1,0 +1,75 @@
+"""A candidate's objective from both sides. With the optimum's bounds, that brackets its excess.
+
+Each function takes one candidate a row, and returns `arb` balls whose lower ends are at most the objective
+and balls whose upper ends are at least it. What cannot be decided is NaN.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from flint import arb
+from numpy import ndarray as Array
+
+from sglmg_cvx.proof.bounds import Evaluator
+from sglmg_cvx.proof.norm_bounds import Balls, one_per_entry
+from sglmg_cvx.proof.norm_interval import norm_interval
+from sglmg_cvx.proof.scalars import to_arb
+
+_root = np.frompyfunc(lambda square: square.nonnegative_part().sqrt(), 1, 1)
+INFINITE = np.array(arb("inf"), dtype=object)
+
+
+def summed_objective(
+    evaluator: Evaluator, lams: Array, intercepts: Array, coef: Array, split: tuple[Array, Array, Array]
+) -> tuple[Array, Array]:
+    """P, for coefficients and an untrusted guess at their groups, parts and dual witness."""
+    data, columns = evaluator.data, np.flatnonzero(coef.any(axis=0))
+    barred = coef[:, data.roles(1.0).fixed].any(axis=1)
+    norm = norm_interval(data, evaluator.kind(coef), *split)
+    return _with_loss(evaluator, lams, intercepts, evaluator.kind(coef[:, columns]), columns, norm, barred)
+
+
+def latent_objective(
+    evaluator: Evaluator, lams: Array, intercepts: Array, latent: Array
+) -> tuple[Array, Array]:
+    """The objective of (7), for parts in its layout. beta is their exact sum."""
+    data, kind, groups = evaluator.data, evaluator.kind, evaluator.data.groups
+    entries = np.flatnonzero(latent.any(axis=0))
+    columns, members = np.unique(groups.members[entries], return_inverse=True)
+    beta = kind(latent[:, entries]).sums(one_per_entry(members, len(columns)))
+
+    entries = entries[~data.unpenalized[groups.members[entries]]]
+    usable = np.isfinite(data.group_weights[groups.owners[entries]])
+    barred, entries = latent[:, entries[~usable]].any(axis=1), entries[usable]
+    ids, owners = np.unique(groups.owners[entries], return_inverse=True)
+    parts, adding = kind(latent[:, entries]), one_per_entry(owners, len(ids))
+    used = (adding @ (latent[:, entries] != 0).T).T > 0
+    costs = np.full(used.shape, arb(0), dtype=object)
+    costs[used] = (
+        _root((parts * parts).sums(adding)[used].to_arb()) * data.group_weights[ids[used.nonzero()[1]]]
+    )
+    cost = costs.sum(axis=1)
+    return _with_loss(evaluator, lams, intercepts, beta, columns, (cost, cost), barred)
+
+
+def _with_loss(
+    evaluator: Evaluator,
+    lams: Array,
+    intercepts: Array,
+    beta: Balls,
+    columns: Array,
+    penalty: tuple[Array, Array],
+    barred: Array,
+) -> tuple[Array, Array]:
+    data, kind = evaluator.data, evaluator.kind
+    eta = beta @ kind(data.X[:, columns].T) + kind(intercepts[:, None])
+    if data.offset.any():
+        eta = eta + kind(data.offset)
+
+    # The objective is infinite at what the model lacks, and outside the loss's domain.
+    outside = barred | ((intercepts != 0) & (not data.intercept))
+    if data.family.needs_negative_eta:
+        outside |= eta.is_nonnegative().any(axis=1)
+    smooth = evaluator.smooth(eta, beta, columns)
+    lower, upper = (np.where(outside, INFINITE, smooth + to_arb(lams) * end) for end in penalty)
+    return lower, upper
