@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +13,14 @@ from numpy import ndarray as Array
 from sglmg_cvx.proof.arb_balls import ArbBalls
 from sglmg_cvx.proof.bounds import Evaluator
 from sglmg_cvx.proof.scalars import midpoints, precision, to_arb
+from sglmg_cvx.solver.arb_step import MOST_COLUMNS, ArbStep
 from sglmg_cvx.solver.design import Design, Iterate
 from sglmg_cvx.solver.newton import Newton, Step
 
 GUARD_BITS = 64
 _NEARLY_TIGHT = 0.99
 _MOST_STALLS = 4
+_MOST_ARB_STALLS = 40  # such steps may first have to move t a long way
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +34,13 @@ class PreciseFit:
     converged: bool
 
 
-def refine_precisely(design: Design, lam: float, start: Iterate, scale: float, bits: int) -> PreciseFit:
-    """From a float64 optimum, until a step is below 2^-bits of the data's size."""
+def refine_precisely(
+    design: Design, lam: float, start: Iterate, scale: float, bits: int, *, thorough: bool = False
+) -> PreciseFit:
+    """From a float64 optimum, until a step is below 2^-bits of the data's size.
+
+    If `thorough`, a stall is followed by steps whose linear algebra is in `arb` too.
+    """
     data = design.data
     r = data.family.residual(start.beta @ design.columns + data.offset, data.statistic)
     g = design.columns @ (data.v * r) - design.ridge * start.beta
@@ -40,18 +48,19 @@ def refine_precisely(design: Design, lam: float, start: Iterate, scale: float, b
     newton = Newton(design, np.flatnonzero(tight | (start.t > 0)), start, scale)
     newton.advance(lam, refactor=True)
     with precision(bits + GUARD_BITS):
-        state = _PreciseState(newton, lam)
-        best, stalls = math.inf, 0
-        while stalls < _MOST_STALLS:
-            exponent = state.advance()
-            if exponent < -bits:
-                break
-            stalls, best = (0 if exponent < best - 1 else stalls + 1), min(best, exponent)
-        return state.result(converged=stalls < _MOST_STALLS)
+        fit = _PreciseState(newton, lam).run(bits, _MOST_STALLS)
+        if fit.converged or not thorough or len(newton.beta) > MOST_COLUMNS:
+            return fit
+        weights = data.v * data.family.curvature(data.family.interior(r, data.statistic), data.statistic)
+        with suppress(np.linalg.LinAlgError):
+            second = _PreciseState(newton, lam, ArbStep(newton.work, weights)).run(bits, _MOST_ARB_STALLS)
+            fit = second if second.converged else fit
+        return fit
 
 
 class _PreciseState:
-    def __init__(self, newton: Newton, lam: float) -> None:
+    def __init__(self, newton: Newton, lam: float, arb_step: ArbStep | None = None) -> None:
+        self.arb_step = arb_step
         self.newton, self.work, self.design = newton, newton.work, newton.design
         self.evaluator = Evaluator(self.design.data, ArbBalls)
         self.rest = self.work.index[self.design.n_flat :] - self.design.n_flat
@@ -61,6 +70,15 @@ class _PreciseState:
         self.beta, self.t = to_arb(newton.beta), to_arb(newton.t)
         self.bound = to_arb(self.work.weights) * arb(lam)
         self.by_column = self.work.groups.incidence.T.tocsr()
+
+    def run(self, bits: int, most_stalls: int) -> PreciseFit:
+        best, stalls = math.inf, 0
+        while stalls < most_stalls:
+            exponent = self.advance()
+            if abs(exponent) == math.inf or exponent < -bits:
+                return self.result(converged=exponent < 0)
+            stalls, best = (0 if exponent < best - 1 else stalls + 1), min(best, exponent)
+        return self.result(converged=False)
 
     def _residual(self) -> tuple[arb, Array, Array]:
         intercept, values = self.design.to_user(self.beta, self.rest)
@@ -83,8 +101,8 @@ class _PreciseState:
         z = ArbBalls(self.t[None]).sums(self.by_column).mid[0]
         mismatch = (z * g - self.beta) * newton.jacobian.inverse_z
         mismatch[: work.n_free] = g[: work.n_free]
-        stiff = np.flatnonzero(~newton.jacobian.soft & (newton.z > 0))  # there, beta / z is the better g
-        g[stiff] = midpoints(self.beta[stiff] / z[stiff])
+        stiff = np.flatnonzero((newton.z * newton.jacobian.diagonal > 1) & (z > 0) & (self.arb_step is None))
+        g[stiff] = midpoints(self.beta[stiff] / z[stiff])  # there, it is the better g
         slack = (ArbBalls((g * g)[None]).sums(work.groups.incidence).mid[0] - self.bound * self.bound) / 2
         positive = np.array([value > 0 for value in self.t], dtype=bool)
 
@@ -96,6 +114,17 @@ class _PreciseState:
         size = max((abs(x).mid() for x in [*(mismatch / roots), *violations]), default=arb(0))
         if not (size.is_finite() and size > 0):
             return -math.inf if size == 0 else math.inf
+        if self.arb_step is None:
+            self._step_in_floats(mismatch, g, slack, size, stiff)
+        else:
+            self.beta, self.t = self.arb_step(self.beta, self.t, z, g, self.bound)
+        unused = ~work.groups.covered(np.array([value > 0 for value in self.t], dtype=bool))
+        unused[: work.n_free] = False
+        self.beta[unused] = arb(0)
+        return float(size.log()) / math.log(2)
+
+    def _step_in_floats(self, mismatch: Array, g: Array, slack: Array, size: arb, stiff: Array) -> None:
+        newton, work = self.newton, self.work
         mismatch, rough_g = (mismatch / size).astype(float), g.astype(float)
         in_beta, in_g = newton.jacobian.solve(mismatch)
         in_g[stiff] = (newton.jacobian.inverse_z * in_beta)[stiff]
@@ -107,10 +136,6 @@ class _PreciseState:
             step = newton.joint_step(step, rough_g, pull + work.groups.sums(rough_g * in_g), 1.0, room)
             self.t = np.where(step.t <= -room, arb(0), midpoints(self.t + step.t * size))
         self.beta = midpoints(self.beta + step.beta * size)
-        unused = ~work.groups.covered(np.array([value > 0 for value in self.t], dtype=bool))
-        unused[: work.n_free] = False
-        self.beta[unused] = arb(0)
-        return float(size.log()) / math.log(2)
 
     def result(self, converged: bool) -> PreciseFit:
         intercept, found, residual = self._residual()

@@ -1,0 +1,76 @@
+"""Bounds on every solution e of A e = b, from bounds on |b|. The columns of A may be dependent."""
+
+from __future__ import annotations
+
+import numpy as np
+from flint import arb, fmpz_mat
+from numpy import ndarray as Array
+from scipy.linalg import qr, solve_triangular
+
+from sglmg_cvx.proof.flat_columns import integer_columns
+from sglmg_cvx.proof.float_balls import FloatBalls
+from sglmg_cvx.proof.scalars import float_above, float_below, to_arb
+
+_LOOKS_DEPENDENT = 1e-13
+
+
+def exact_span(matrix: Array) -> tuple[Array, Array]:
+    """Columns that span the others exactly, and a mask of those among them that no other column needs.
+
+    With A e = A[:, pivots] (e[pivots] + R e[others]), the mask marks the zero rows of R. If the columns look
+    independent they are all kept, which is sound whether they are or not.
+    """
+    rows, width = matrix.shape
+    if width <= rows:
+        triangle = np.linalg.qr(_unit_columns(matrix)[0], mode="r")
+        if (np.abs(triangle.diagonal()) > _LOOKS_DEPENDENT).all():
+            return np.arange(width), np.ones(width, dtype=bool)
+    reduced, _, rank = fmpz_mat(rows, width, integer_columns(matrix)[0].ravel().tolist()).rref()
+    used = np.array([entry != 0 for entry in reduced.entries()], dtype=bool).reshape(rows, width)[:rank]
+    return used.argmax(axis=1), used.sum(axis=1) == 1
+
+
+def _unit_columns(matrix: Array) -> tuple[Array, Array]:
+    largest = np.abs(matrix).max(axis=0, initial=0.0)
+    scales = 1 / np.where(largest > 1e-250, largest, 1.0)
+    return matrix * scales, scales
+
+
+def solution_bounds(matrix: FloatBalls, limits: Array) -> Array | None:
+    """Balls about zero that hold e whenever |A e| <= limits for an A in `matrix`; None if undecided.
+
+    A result also proves that every such A has full column rank. A limit that is not finite drops its row.
+    """
+    known = np.array([limit.is_finite() for limit in limits], dtype=bool)
+    matrix, limits = matrix[known], [limit.abs_upper() for limit in limits[known]]
+    rows, width = matrix.mid.shape
+    if width == 0 or width > rows:
+        return None if width else to_arb(np.zeros(0))
+
+    # 1. Scale the rows and the columns, so that S = diag(w) A diag(s) and x = e / s have |S x| <= unit.
+    unit = sorted(limits)[rows // 2]
+    w = np.array([1.0 if limit <= unit else max(float_below(unit / limit), 0.0) for limit in limits])
+    rough, s = _unit_columns(matrix.mid * w[:, None])
+    scaled = matrix * FloatBalls(w[:, None]) * FloatBalls(s)
+
+    # 2. Guess a left inverse C, and prove ||I - C S|| <= 1/2 in the maximum norm.
+    q, r = qr(rough, mode="economic", check_finite=False)
+    if not r.diagonal().all():
+        return None
+    inverse = FloatBalls(solve_triangular(r, q.T, check_finite=False))
+    if not _largest_row_sum(FloatBalls(np.eye(width)) - inverse @ scaled) <= 0.5:
+        return None
+
+    # 3. x = C S x + (I - C S) x, so max |x| <= 2 ||C|| unit.
+    return to_arb(s) * (arb(0, 2) * _largest_row_sum(inverse) * unit)
+
+
+def _largest_row_sum(matrix: FloatBalls) -> float:
+    """At least the maximum norm; NaN or infinite after an overflow."""
+    return float((matrix.magnitude() @ FloatBalls(np.ones((matrix.mid.shape[1], 1)))).magnitude().mid.max())
+
+
+def rounded_outward(balls: Array) -> FloatBalls:
+    """A vector of `arb` balls, in float64."""
+    mid = balls.astype(float)
+    return FloatBalls(mid, np.array([float_above(abs(ball)) for ball in balls - mid], dtype=float))
