@@ -19,8 +19,12 @@ from sglmg_cvx.model.columns import in_order
 from sglmg_cvx.model.grouping import Grouping
 
 
-def pilot_coefficients(pilot: Any, rows: Rows) -> Array:
-    """In the units of X: the given coefficients, or those of a copy of an estimator fitted to these rows."""
+def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
+    """The given coefficients, or those of a copy of an estimator fitted to these rows, in the units of X.
+
+    With them come the relative gaps of the fits that this took, if the estimator is one of ours.
+    """
+    gaps: list[float] = []
     if hasattr(pilot, "fit"):
         needed = {"sample_weight": rows.weights} if np.ptp(rows.weights) > 0 else {}
         needed |= {"offset": rows.offset} if rows.offset.any() else {}
@@ -30,8 +34,8 @@ def pilot_coefficients(pilot: Any, rows: Rows) -> Array:
         fitted = clone(pilot).fit(rows.table(), rows.y, **needed)
         if not hasattr(fitted, "coef_"):
             raise InputError(f"adaptive must be an estimator that has coef_ once fitted; got {pilot!r}.")
-        pilot = np.ravel(fitted.coef_)
-    return vector(in_order(pilot, rows.columns, "adaptive"), "adaptive", rows.X.shape[1], "column")
+        pilot, gaps = np.ravel(fitted.coef_), getattr(fitted, "_all_gaps", [])
+    return vector(in_order(pilot, rows.columns, "adaptive"), "adaptive", rows.X.shape[1], "column"), gaps
 
 
 def adaptive_weights(grouping: Grouping, pilot: Array, unpenalized: Array, power: float) -> Array:

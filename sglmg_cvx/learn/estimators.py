@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
+from sglmg_cvx.learn.coefficient_path import CoefficientPath
 from sglmg_cvx.learn.graph_model import GraphModel
+from sglmg_cvx.learn.grid import alpha_grid
 from sglmg_cvx.model.arguments import number
 from sglmg_cvx.solver.solve import solve
 
@@ -22,6 +24,22 @@ class OneAlpha(GraphModel):
         prepared = self._prepare(rows, ridge=alpha * (1 - self.l1_ratio))
         self._keep(prepared, solve(prepared.problem, alpha * self.l1_ratio, self.tol, self.method))
         return self
+
+    def path(
+        self,
+        X: Any,
+        y: Any,
+        alphas: Any = 50,
+        *,
+        min_ratio: float | None = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+    ) -> CoefficientPath:
+        """Certified fits at the given `alphas`, or at that many on a grid. The estimator is left as it is."""
+        self._check_settings()
+        model = self._unfitted()
+        prepared = model._prepare_path(model._training_rows(X, y, sample_weight, offset))
+        return model._path(prepared, alpha_grid(prepared.problem, alphas, min_ratio, self.l1_ratio))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

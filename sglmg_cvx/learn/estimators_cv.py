@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,12 @@ from sklearn.base import is_classifier
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
+from sglmg_cvx.learn.coefficient_path import CoefficientPath
 from sglmg_cvx.learn.folds import LossCurve, check_rule, make_splits, run_folds, warn_grid_end
 from sglmg_cvx.learn.graph_model import GraphModel, Prepared
 from sglmg_cvx.learn.grid import alpha_grid
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.scores import HeldOut, check_scoring, held_out_losses
-from sglmg_cvx.solver.solution import Path
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -42,65 +43,57 @@ class TunedAlpha(GraphModel):
         if not self.refit and len(splits) != 1:
             raise InputError(f"refit=False needs cv to give one split, a validation set; got {len(splits)}.")
         prepared = self._prepare_path(rows if self.refit else rows.take(splits[0][0]))
-        alphas = alpha_grid(prepared.problem, self.alphas, self.min_ratio, self.l1_ratio)
+        alphas = np.unique(alpha_grid(prepared.problem, self.alphas, self.min_ratio, self.l1_ratio))[::-1]
         path = self._path(prepared, alphas)
         gaps = _gaps(prepared, path)
         if self.refit:
-            fit_fold = partial(self._unfitted()._fit_fold, alphas)
-            folds = run_folds(fit_fold, rows, splits, self.n_jobs, self.progress)
-            every_gap = np.concatenate([gaps, *(fold_gaps for _, fold_gaps in folds)])
+            folds = run_folds(
+                partial(self._worker()._fit_fold, alphas), rows, splits, self.n_jobs, self.progress
+            )
+            gaps += [gap for _, fold_gaps in folds for gap in fold_gaps]
         else:
-            folds, every_gap = [(self._held_out(prepared, path, rows.take(splits[0][1])), gaps)], gaps
+            folds = [(self._held_out(path, rows.take(splits[0][1])), gaps)]
         curve = LossCurve.from_folds([held_out for held_out, _ in folds])
         chosen = curve.choose(self.rule)
 
-        self.alphas_, self.alpha_, self.path_ = alphas, float(alphas[chosen]), path
-        self.intercept_path_, self.coef_path_ = prepared.in_original_units(path.intercepts, path.coefs)
-        self.cv_losses_, self.cv_mean_, self.cv_standard_error_ = (
-            curve.losses,
-            curve.mean,
-            curve.standard_error,
-        )
+        self._keep(prepared, path.solutions[chosen])
+        self.alphas_, self.alpha_ = alphas, float(alphas[chosen])
+        self.path_, self.intercept_path_, self.coef_path_ = path, path.intercepts, path.coefs
+        self.cv_losses_, self.cv_mean_ = curve.losses, curve.mean
+        self.cv_standard_error_ = curve.standard_error
         self.relative_gaps_ = np.array([fold_gaps[: len(alphas)] for _, fold_gaps in folds])
-        self.n_certified_fits_, self.worst_relative_gap_ = len(every_gap), float(every_gap.max())
-        self._keep(prepared, path[chosen])
+        self._all_gaps, self.n_certified_fits_, self.worst_relative_gap_ = gaps, len(gaps), max(gaps)
         self._note_grid_end(curve.choose("min"))
         return self
 
     def cv_table(self) -> pd.DataFrame:
-        """One row per alpha: the held-out loss, the size of the model and the worst gap over the folds."""
+        """One row per alpha: the held-out loss, the size of the model and the worst gap of any fit there."""
         self._require_fitted()
-        columns = {
-            "loss": self.cv_mean_,
-            "standard_error": self.cv_standard_error_,
-            "nonzero": np.count_nonzero(self.coef_path_, axis=1),
-            "active_groups": [len(solution.active_groups) for solution in self.path_],
-            "worst_relative_gap": self.relative_gaps_.max(axis=0),
-            "chosen": self.alphas_ == self.alpha_,
-        }
-        return pd.DataFrame(columns, index=pd.Index(self.alphas_, name="alpha"))
+        table = self.path_.table().drop(columns="objective")
+        table.insert(0, "loss", self.cv_mean_)
+        table.insert(1, "standard_error", self.cv_standard_error_)
+        table["relative_gap"] = np.maximum(table["relative_gap"], self.relative_gaps_.max(axis=0))
+        return table.assign(chosen=self.alphas_ == self.alpha_)
 
-    def _unfitted(self) -> Self:
-        """What a worker needs: no earlier fit, and no splitter, which may be a generator."""
-        model = type(self)(**self.get_params(deep=False) | {"cv": None})
+    def _worker(self) -> Self:
+        """What a fold needs: no earlier fit, and no splitter, which may be a generator."""
+        model = self._unfitted(cv=None)
         if is_classifier(self):
             vars(model)["classes_"] = vars(self)["classes_"]
         return model
 
-    def _fit_fold(self, alphas: Array, training: Rows, held_out: Rows) -> tuple[HeldOut, Array]:
+    def _fit_fold(self, alphas: Array, training: Rows, held_out: Rows) -> tuple[HeldOut, list[float]]:
         prepared = self._prepare_path(training, named=False)
         path = self._path(prepared, alphas)
-        return self._held_out(prepared, path, held_out), _gaps(prepared, path)
+        return self._held_out(path, held_out), _gaps(prepared, path)
 
-    def _held_out(self, prepared: Prepared, path: Path, rows: Rows) -> HeldOut:
-        intercepts, coefs = prepared.in_original_units(path.intercepts, path.coefs)
-        return held_out_losses(self, self.scoring, rows, intercepts[:, None] + coefs @ rows.X.T)
+    def _held_out(self, path: CoefficientPath, rows: Rows) -> HeldOut:
+        return held_out_losses(self, self.scoring, rows, path.intercepts[:, None] + path.coefs @ rows.X.T)
 
     def _note_grid_end(self, best: int) -> None:
         # Nothing lies beyond the null model, or beyond alpha = 0.
-        top = best == 0 and (
-            self.l1_ratio == 0 or self.path_[0].lam < self.path_[0].problem.lambda_max * 0.999
-        )
+        starts_null = isinstance(self.alphas, Integral) or not len(self.path_.solutions[0].active_groups)
+        top = best == 0 and (self.l1_ratio == 0 or not starts_null)
         bottom = best == len(self.alphas_) - 1 and self.alphas_[best] > 0
         self.at_grid_end_ = bool(len(self.alphas_) > 1 and (top or bottom))
         if self.at_grid_end_:
@@ -122,8 +115,8 @@ class TunedAlpha(GraphModel):
         return super()._notes() + notes
 
 
-def _gaps(prepared: Prepared, path: Path) -> Array:
-    return np.array([*(solution.certificate.relative_gap for solution in path), *prepared.pilot_gaps])
+def _gaps(prepared: Prepared, path: CoefficientPath) -> list[float]:
+    return [*(solution.certificate.relative_gap for solution in path.solutions), *prepared.pilot_gaps]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -145,7 +138,7 @@ class GraphRegressorCV(FamilyRegressor, TunedAlpha):
     alpha_, alphas_, at_grid_end_ : the choice, the falling grid, and whether a longer grid might do better.
     cv_losses_, cv_mean_, cv_standard_error_ : held-out losses (folds by alphas), their mean and its error.
     relative_gaps_, n_certified_fits_, worst_relative_gap_ : the folds' gaps, and a tally over all fits.
-    path_, coef_path_, intercept_path_ : the final fits along the grid; the last two in the units of X.
+    path_, coef_path_, intercept_path_ : the final fits along the grid, in the units of X.
     """
 
     family: Any = "gaussian"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray as Array
@@ -12,6 +12,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.adaptive import adaptive_weights, pilot_coefficients
 from sglmg_cvx.learn.base import Model
+from sglmg_cvx.learn.coefficient_path import CoefficientPath
 from sglmg_cvx.learn.graph import estimate_graph
 from sglmg_cvx.learn.grid import total_curvature
 from sglmg_cvx.learn.rows import Rows
@@ -21,7 +22,7 @@ from sglmg_cvx.model.arguments import number
 from sglmg_cvx.model.columns import column_mask
 from sglmg_cvx.model.grouping import make_grouping
 from sglmg_cvx.solver.problem import Problem
-from sglmg_cvx.solver.solution import Path, Solution
+from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.solve import solve, solve_path
 
 GRAPH_PARAMS = ("alpha", "criterion", "gamma", "cv", "progress")
@@ -29,7 +30,7 @@ GRAPH_PARAMS = ("alpha", "criterion", "gamma", "cv", "progress")
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A problem on the columns `(X - center) / scale`, with the relative gap of our pilot fit, if any."""
+    """A problem on the columns `(X - center) / scale`, with the relative gaps of any pilot fits."""
 
     problem: Problem
     graph: Any
@@ -129,7 +130,8 @@ class GraphModel(Model):
                 fit = solve(build(X, ridge=total_curvature(build(X)) / rows.size), 0.0, self.tol, "newton")
                 pilot, pilot_gaps = fit.coef, [fit.certificate.relative_gap]
             else:
-                pilot = pilot_coefficients(self.adaptive, rows) * scale
+                pilot, pilot_gaps = pilot_coefficients(self.adaptive, rows)
+                pilot = pilot * scale
             weights = adaptive_weights(grouping, pilot, unpenalized, self.adaptive_power)
         if named:
             problem = build(
@@ -142,16 +144,22 @@ class GraphModel(Model):
     def _prepare_path(self, rows: Rows, named: bool = True) -> Prepared:
         return self._prepare(rows, float(self.l1_ratio < 1), named)
 
-    def _path(self, prepared: Prepared, alphas: Array) -> Path:
-        if self.l1_ratio == 1:
-            return solve_path(prepared.problem, alphas, self.tol, self.method)
-        if not alphas.all():
+    def _path(self, prepared: Prepared, alphas: Array) -> CoefficientPath:
+        if self.l1_ratio < 1 and not alphas.all():
             raise InputError("alphas must be positive when l1_ratio is below 1; got 0.")
-        lams, factors = alphas * self.l1_ratio, alphas * (1 - self.l1_ratio)
-        return solve_path(prepared.problem, lams, self.tol, self.method, ridge_factors=factors)
+        factors = alphas * (1 - self.l1_ratio) if self.l1_ratio < 1 else None
+        path = solve_path(
+            prepared.problem, alphas * self.l1_ratio, self.tol, self.method, ridge_factors=factors
+        )
+        return CoefficientPath(alphas, *prepared.in_original_units(path.intercepts, path.coefs), path)
+
+    def _unfitted(self, **changes: Any) -> Self:
+        """The same settings, without the deep copy of the graph that `clone` makes."""
+        return type(self)(**self.get_params(deep=False) | changes)
 
     def _keep(self, prepared: Prepared, solution: Solution) -> None:
         intercept, self.coef_ = prepared.in_original_units(solution.intercept, solution.coef)
         self.intercept_ = float(intercept)
         self.solution_, self.certificate_, self.graph_ = solution, solution.certificate, prepared.graph
         self.active_groups_ = solution.active_group_names
+        self._all_gaps = [solution.certificate.relative_gap, *prepared.pilot_gaps]

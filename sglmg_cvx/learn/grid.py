@@ -26,9 +26,9 @@ def total_curvature(problem: Problem) -> float:
 
 
 def alpha_grid(problem: Problem, alphas: Any, min_ratio: float | None, l1_ratio: float) -> Array:
-    """Falling. `alphas` is the values, or how many to space evenly on the log scale."""
+    """`alphas` is the values, or how many to space evenly on the log scale."""
     if not isinstance(alphas, Integral):
-        values = np.unique(vector(alphas, "alphas", None, "entry", nonnegative=True))[::-1]
+        values = vector(alphas, "alphas", None, "entry", nonnegative=True)
         if not len(values):
             raise InputError("alphas must be a count or a list of values; got an empty list.")
         return values

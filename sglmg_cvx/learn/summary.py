@@ -39,7 +39,8 @@ class Summary:
         """The report, with at most `most` lines in each table."""
         problem, coef = self.solution.problem, self.coefficients["coef"]
         ridge = f", ridge = {problem.ridge.max():.6g}" if problem.ridge.any() else ""
-        nonzero = coef[coef != 0].sort_values(key=np.abs, ascending=False, kind="stable")
+        nonzero = coef.iloc[np.argsort(-np.abs(self.solution.coef), kind="stable")[: np.count_nonzero(coef)]]
+        order = "largest" if np.array_equal(coef, self.solution.coef) else "largest per standard deviation"
         groups = [
             (name, f"size {row['size']:<4} ||W_j|| = {row['length']:.4g}{_identical(row['identical'])}")
             for name, row in self.active_groups.iterrows()
@@ -59,7 +60,7 @@ class Summary:
             )
             lines.append(textwrap.fill(sharing, 110, subsequent_indent="  "))
         values = [("(intercept)", self.intercept)] * problem.intercept + list(nonzero.items())
-        lines.append(f"\nNonzero coefficients: {len(nonzero):,} of {len(coef):,}, largest first")
+        lines.append(f"\nNonzero coefficients: {len(nonzero):,} of {len(coef):,}, {order} first")
         lines += _aligned([(name, f"{value: .6g}") for name, value in values], most)
         return "\n".join([*lines, "", str(self.solution.certificate)])
 

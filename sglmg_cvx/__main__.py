@@ -1,0 +1,3 @@
+from sglmg_cvx.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,166 @@
+"""The commands and their options. Nothing heavy is imported here, so that --help starts at once."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from sglmg_cvx import __version__
+from sglmg_cvx.errors import InputError
+
+EXIT_STATUS = (
+    "Exit status: 0 done, or the audit passed; 1 the audit did not pass; 2 a mistake in the input; "
+    "3 no minimiser exists, or none was proved."
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def _within(kind: type, rule: str, low: float, high: float = math.inf) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high or value == math.inf:
+            raise argparse.ArgumentTypeError(f"must be {rule}; got {text!r}")
+        return value
+
+    return parse
+
+
+_NONNEGATIVE = _within(float, "a number of at least 0, such as 0.05", 0)
+_POSITIVE = _within(float, "a positive number, such as 0.05", math.ulp(0))
+_SHARE = _within(float, "a number from 0 to 1", 0, 1)
+
+
+def _whole(low: int, high: float = math.inf) -> Callable[[str], Any]:
+    limits = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+    return _within(int, f"a whole number {limits}", low, high)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="sglmg-cvx",
+        description="Generalized linear models with a predictor graph, with a proved bound on every fit.",
+        epilog=EXIT_STATUS,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, *sections: Callable[[Any], None]) -> None:
+        subparser = commands.add_parser(name, help=purpose, description=purpose, epilog=EXIT_STATUS)
+        for add_section in sections:
+            add_section(subparser)
+
+    command("demo", "fit scikit-learn's breast cancer data, with an estimated graph", _output)
+    command(
+        "fit", "fit at one lambda, or choose it by cross-validation", _data, _model, _tuning, _fit, _output
+    )
+    command("path", "fit along a grid of lambdas", _data, _model, _lams, _fit, _output)
+    command(
+        "audit", "bound how far another solver's answers are from optimal", _data, _model, _audit, _output
+    )
+    return parser
+
+
+def _data(parser: Any) -> None:
+    parser.add_argument("data", metavar="DATA", help="a CSV or TSV table, gzipped or not, one row per case")
+    add = parser.add_argument_group(
+        "data (each VALUES is a column of DATA, a file, or FILE:COLUMN)"
+    ).add_argument
+    add("--response", required=True, metavar="VALUES")
+    add("--weights", metavar="VALUES", help="sample weights")
+    add("--offset", metavar="VALUES", help="added to the linear predictor, such as the log of exposure")
+    add(
+        "--positive",
+        metavar="LABEL",
+        help="the binomial label that counts as 1 (default: the later in order)",
+    )
+    columns = {"action": "extend", "nargs": "+", "default": [], "metavar": "COLUMN"}
+    add("--ignore", **columns, help="columns that are not predictors")
+    add("--keep", **columns, help="predictors that look like identifiers")
+    add("--unpenalized", **columns, help="covariates that escape the penalty")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark, for files that leave it in doubt")
+    add("--encoding", default="utf-8", help="of all input files (default: utf-8)")
+
+
+def _model(parser: Any) -> None:
+    section = parser.add_argument_group("model (with neither --graph nor --groups, the lasso)")
+    add, one_of = section.add_argument, section.add_mutually_exclusive_group().add_argument
+    families = "gaussian (default), binomial, poisson, gamma, gamma-log, exponential, or weibull with --shape"
+    add("--family", type=str.lower, help=families)
+    add("--shape", type=_POSITIVE, help="the Weibull family's known shape")
+    one_of(
+        "--graph", metavar="FILE", help="edge list, adjacency matrix, STRING, SIF or GraphML; or 'estimate'"
+    )
+    one_of("--groups", metavar="FILE", help="GMT, or a table with the columns group and feature")
+    add("--group-weights", default="paper", metavar="RULE", help="paper (default), sqrt, unit, or a file")
+    add("--min-score", type=_NONNEGATIVE, metavar="S", help="keep edges with at least this score")
+    add("--first-index", type=int, choices=(0, 1), help="read numbers as column positions, counted from this")
+    estimated = section.add_mutually_exclusive_group().add_argument
+    estimated("--graph-alpha", type=_POSITIVE, metavar="A", help="the graphical lasso's penalty")
+    estimated("--graph-criterion", choices=("bic", "ebic", "cv"), help="how to choose it (default: bic)")
+    add("--no-intercept", action="store_true")
+
+
+def _grid(add: Any) -> None:
+    add("--n-lams", type=_whole(1), metavar="N", help="values on the grid (default: 50)")
+    add("--min-ratio", type=_POSITIVE, metavar="R", help="its end over its start (0.001 if n > p, else 0.01)")
+
+
+def _tuning(parser: Any) -> None:
+    section = parser.add_argument_group("lambda (give --lam or --cv)")
+    add, one_of = section.add_argument, section.add_mutually_exclusive_group(required=True).add_argument
+    one_of("--lam", type=_NONNEGATIVE, metavar="L")
+    one_of("--cv", type=_whole(2), metavar="K", help="choose lambda on K shuffled folds")
+    _grid(add)
+    add("--rule", choices=("min", "1se"), help="the least loss (default), or the one-standard-error rule")
+    add(
+        "--scoring", help="deviance (default), squared_error, absolute_error, misclassification, roc_auc, ..."
+    )
+    add("--seed", type=_whole(0, 2**32 - 1), help="of the folds (default: 0)")
+    add("--jobs", type=_whole(1), metavar="N", help="folds to fit at once (default: 1)")
+
+
+def _lams(parser: Any) -> None:
+    add = parser.add_argument_group("lambdas").add_argument
+    add("--lam", nargs="+", metavar="L", help="numbers or a file, in place of the grid")
+    _grid(add)
+
+
+def _fit(parser: Any) -> None:
+    add = parser.add_argument_group("fit").add_argument
+    add("--standardize", action="store_true", help="penalise columns of unit variance; report original units")
+    add("--l1-ratio", type=_SHARE, default=1.0, metavar="R", help="the norm's share; the rest is ridge")
+    add("--adaptive", action="store_true", help="adaptive group weights, from a ridge pilot")
+    add("--tol", type=_POSITIVE, default=1e-12, help="the relative gap to prove (default: 1e-12)")
+    add("--method", choices=("newton", "conic", "literal"), default="newton", help="the last two use CVXPY")
+
+
+def _audit(parser: Any) -> None:
+    add = parser.add_argument_group("the answers").add_argument
+    add(
+        "--coef",
+        required=True,
+        metavar="FILE",
+        help="coefficients, one column per lambda, as from R's coef()",
+    )
+    add("--lam", nargs="+", metavar="L", help="numbers or a file, unless --coef has a row 'lambda'")
+    add("--ridge", type=_NONNEGATIVE, default=0.0, help="the ridge term of the problem")
+    add("--tol", type=_POSITIVE, default=1e-8, help="the relative excess that passes (default: 1e-8)")
+
+
+def _output(parser: Any) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print one JSON object in place of the report")
+    add("--out", metavar="PATH", help="a folder for all results, or one .json or .csv file")
+    add("--plot", metavar="FILE", help="draw the result in a .png, .pdf or .svg file")

@@ -1,0 +1,80 @@
+"""Groups of predictors, from a GMT file or a table with one row per group and member."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sglmg_cvx.cli.read.names import Names
+from sglmg_cvx.cli.read.pairs import cell, find_header
+from sglmg_cvx.cli.read.records import read_records
+from sglmg_cvx.cli.read.source import Source
+
+GROUP_WORDS = ("group", "groupname", "groupid", "pathway", "geneset", "gsname", "set", "term", "module")
+MEMBER_WORDS = (
+    *("feature", "featurename", "member", "predictor", "variable", "gene", "genesymbol", "symbol"),
+    *("entrez", "geneid", "probe", "name", "column"),
+)
+
+
+def read_groups(
+    source: Source, columns: list[str] | None = None, first_index: int | None = None
+) -> dict[str, list[str]]:
+    """Members by group name, in the file's order and spelled as in `columns`."""
+    names = Names(columns or [])
+    pairs = list(_gmt(source) if source.kind == ".gmt" else _long_table(source, names))
+    if not pairs:
+        raise source.error("holds no group.")
+    spelling = names.translate(source, (member for _, member in pairs), first_index) if columns else {}
+    groups: dict[str, dict[str, None]] = {}
+    group_names: dict[str, str] = {}
+    for group, member in pairs:
+        name = group_names.setdefault(group.casefold(), group)
+        if name != group:
+            source.note(f"the groups {name!r} and {group!r} are read as one.")
+        groups.setdefault(name, {})[spelling.get(member, member)] = None
+    return {name: list(members) for name, members in groups.items()}
+
+
+def _gmt(source: Source) -> Iterator[tuple[str, str]]:
+    """Each line holds a name, a description and the members."""
+    seen: set[str] = set()
+    for line, cells in read_records(source, "\t;,")[1]:
+        members = [member for member in cells[2:] if member]
+        if not members and not seen:
+            source.note(f"line {line} has no member, and is skipped.")
+            continue
+        if not members or not cells[0]:
+            raise source.error("needs a name, a description and members, separated by tabs.", line)
+        if cells[0] in seen:
+            raise source.error(f"the set {cells[0]!r} is defined twice. Rename or remove one.", line)
+        seen.add(cells[0])
+        yield from ((cells[0], member) for member in members)
+
+
+def _named_columns(words: list[str]) -> tuple[int, int] | None:
+    group = next((words.index(name) for name in GROUP_WORDS if name in words), None)
+    member = next((words.index(name) for name in MEMBER_WORDS if name in words), None)
+    return None if group is None or member is None else (group, member)
+
+
+def _long_table(source: Source, names: Names) -> Iterator[tuple[str, str]]:
+    words, head, records = find_header(source, read_records(source)[1], _named_columns)
+    columns = _named_columns(words)
+    if columns is None:
+        rows = list(records)
+        # An empty first header cell stands above R's row names.
+        first = 0 if head[0].cells[0] else 1
+        if wide := next((row for row in rows if any(row.cells[first + 2 :])), None):
+            raise source.error(
+                "has more than two columns. Call two of them 'group' and 'feature' in a header, "
+                "or name the file .gmt if it has one group a line.",
+                wide.line,
+            )
+        left, right = ({names.find(cell(source, row, k)) for row in rows} for k in (first, first + 1))
+        columns = (first + 1, first) if len(left - {None}) > len(right - {None}) else (first, first + 1)
+        source.note(
+            f"column {columns[0] + 1} is read as the group and column {columns[1] + 1} as its member."
+        )
+        records = iter(rows[first:])
+    for record in records:
+        yield cell(source, record, columns[0]), cell(source, record, columns[1])
