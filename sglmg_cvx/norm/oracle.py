@@ -142,7 +142,8 @@ def oracle_bounds(
     if kappa is None:
         kappa = _least_eigenvalue(problem, covariance) / weights.max() ** 2
     constants = Constants(
-        *problem.X.shape,
+        n=problem.X.shape[0],
+        p=problem.X.shape[1],
         n_max=int(problem.groups.sizes[ids].max()),
         d_min=float(weights.min()),
         K=_at_least(K, "K", float(np.abs(problem.X).max()), "the largest entry of X"),
@@ -150,7 +151,9 @@ def oracle_bounds(
         k_g=k_g_above(problem, truth != 0) if k_g is None else number(k_g, "k_g"),
         kappa=number(kappa, "kappa"),
         A=_at_least(A, "A", _LEAST_A, "sqrt(2)"),
-        **{k: None if x is None else number(x, k) for k, x in {"mu": mu, "C": C, "C_Kb": C_Kb}.items()},
+        mu=None if mu is None else number(mu, "mu"),
+        C=None if C is None else number(C, "C"),
+        C_Kb=None if C_Kb is None else number(C_Kb, "C_Kb"),
     )
     a4 = check_a4(problem, truth != 0)
     printed, corrected = (_reading(solution, constants, of_zero, a4, corrected=x) for x in (False, True))

@@ -83,8 +83,3 @@ def restricted(groups: Groups, ids: Array, support: Array) -> tuple[Groups, Arra
     cut = groups.take(ids).keeping(support)
     meeting = np.flatnonzero(cut.sizes)
     return cut.take(meeting).renumbered(np.flatnonzero(support)), ids[meeting]
-
-
-def distinct(groups: Groups, weights: Array) -> Array:
-    """The first of the cheapest among each set of identical groups."""
-    return np.unique(groups.representatives(weights))

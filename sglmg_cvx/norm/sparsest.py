@@ -21,9 +21,10 @@ from sglmg_cvx.model.arguments import listing
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.norm.penalty import Penalty, distinct, norm_of, picked, restricted, support_mask, usable_groups
+from sglmg_cvx.norm.penalty import Penalty, norm_of, picked, restricted, support_mask, usable_groups
 from sglmg_cvx.norm.programs import TIE, Search, components
 
+_PLAY = 1e-5  # given exact equations over many scales, HiGHS can wrongly call them infeasible
 LARGEST_PIECE = 2_000  # connected columns in a support: its dense matrix is factorised
 
 
@@ -50,36 +51,48 @@ def sparsest_decomposition(norm: GraphNorm, beta: Any, *, max_seconds: float = 3
     target = groups.spread(t)[support]
     tight = ids[(groups.norms(u)[ids] >= weights[ids] * (1 - TIE)) | (t[ids] > 0)]
     cut, tight = restricted(groups, tight, support)
-    different = distinct(cut, weights[tight])
+    different, copy_of = np.unique(cut.representatives(weights[tight]), return_inverse=True)
+    active = np.bincount(copy_of, t[tight]) > 0
     sparsest = np.zeros(len(groups))
     for chosen, columns, piece in components(cut.take(different)):
-        sparsest[tight[different[chosen]]] = _sparsest(piece, target[columns], search)
+        sparsest[tight[different[chosen]]] = _sparsest(piece, target[columns], active[chosen], search)
     latent = groups.matrix(sparsest[groups.owners] * u[groups.members])
     latent.eliminate_zeros()
     return SparsestDecomposition(picked(norm.group_names, np.flatnonzero(sparsest)), latent)
 
 
-def _sparsest(groups: Groups, target: Array, search: Search) -> Array:
-    """The sparsest t >= 0 with E't = target. The unknowns are t over its ceiling, then a mask of t > 0."""
+def _sparsest(groups: Groups, target: Array, active: Array, search: Search) -> Array:
+    """The sparsest t >= 0 with E't = target, given the mask `active` of one solution.
+
+    The unknowns are t over its ceiling, then a mask of t > 0.
+    """
     m, p = len(groups), groups.n_columns
     ceiling = np.minimum.reduceat(target[groups.members], groups.starts[:-1])
     if m == 1:
         return ceiling
-    _check_size(p)
     shares = groups.matrix(ceiling[groups.owners] / target[groups.members]).T
+    if _rank(groups) == m and (fractions := _exact_fit(shares, active)) is not None:
+        return fractions * ceiling  # the only solution
     identity = sparse.eye_array(m)
     rows = sparse.block_array([[shares, None], [-identity, identity], [None, groups.incidence.T]])
-    least = np.r_[np.ones(p), np.zeros(m), np.ones(p)]
-    constraints = [(rows, least, np.r_[np.ones(p), np.full(m + p, np.inf)])]
+    least = np.r_[np.full(p, 1 - _PLAY), np.zeros(m), np.ones(p)]
+    constraints = [(rows, least, np.r_[np.full(p, 1 + _PLAY), np.full(m + p, np.inf)])]
     binary = np.arange(2 * m) >= m
     while (found := search.solve(binary.astype(float), constraints, binary)) is not None:
-        # HiGHS accepts errors of 1e-6, so check its choice to nine digits, and ask for another if it fails.
-        used, fractions = found[m:] > 0.5, np.zeros(m)
-        fractions[used] = nnls(shares[:, used].toarray(), np.ones(p))[0]
-        if np.abs(shares @ fractions - 1).max() <= TIE:
+        # The equations had some play, so check the choice to nine digits, and ask for another if it fails.
+        used = found[m:] > 0.5
+        if (fractions := _exact_fit(shares, used)) is not None:
             return fractions * ceiling
         constraints.append((np.r_[np.zeros(m), ~used], 1, np.inf))
     raise RuntimeError("HiGHS found no optimal decomposition, although one exists.")
+
+
+def _exact_fit(shares: Any, used: Array) -> Array | None:
+    """Some x >= 0 on the mask `used` with shares @ x = 1, if there is one."""
+    fractions = np.zeros(len(used))
+    fractions[used] = nnls(shares[:, used].toarray(), np.ones(shares.shape[0]))[0]
+    fractions[fractions < TIE / 10] = 0
+    return fractions if np.abs(shares @ fractions - 1).max() <= TIE else None
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,7 +131,9 @@ def _pieces(norm: Penalty, support: Any) -> list[Groups]:
             "support must lie in groups of finite weight; "
             f"{listing(picked(norm.feature_names, barred))} do not."
         )
-    return [piece for _, _, piece in components(cut.take(distinct(cut, norm.group_weights[ids])))]
+    return [
+        piece for _, _, piece in components(cut.take(np.unique(cut.representatives(norm.group_weights[ids]))))
+    ]
 
 
 def _rank(groups: Groups) -> int:
@@ -129,11 +144,12 @@ def _rank(groups: Groups) -> int:
 
 
 def _least_cover(groups: Groups, search: Search) -> int:
-    by_size = math.ceil(groups.n_columns / groups.sizes.max())
-    if by_size == 1:
+    if groups.sizes.max() == groups.n_columns:
         return 1
-    reached = search.attempt(np.ones(len(groups)), [(groups.incidence.T, 1, np.inf)], True).mip_dual_bound
-    return math.ceil(max(by_size, (reached or 0) - 1e-6))
+    count, covering = np.ones(len(groups)), [(groups.incidence.T, 1, np.inf)]
+    relaxed = search.attempt(count, covering, False).fun
+    reached = search.attempt(count, covering, True).mip_dual_bound
+    return math.ceil(max(groups.n_columns / groups.sizes.max(), relaxed or 0, reached or 0) - 1e-6)
 
 
 def _check_size(columns: int) -> None:

@@ -62,3 +62,13 @@ def test_refusals():
         sg.k_g_bounds(sg.GraphNorm(nx.path_graph(2001)), range(2001))
     with pytest.raises(sg.InputError, match="one vector"):
         sg.sparsest_decomposition(sg.GraphNorm(CYCLE), np.ones((2, 6)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_entries_and_weights_over_many_scales(seed):
+    rng = np.random.default_rng(seed)
+    norm = sg.GraphNorm(nx.cycle_graph(9), group_weights=10 ** rng.uniform(-3, 3, 9) if seed % 2 else "paper")
+    beta = 10 ** rng.uniform(-12, 0, 9)
+    found = sg.sparsest_decomposition(norm, beta)
+    assert found.latent.sum(axis=0) == pytest.approx(beta, rel=2e-9, abs=0)
+    assert found.count <= len(norm.decompose(beta).active_groups)
