@@ -5,18 +5,23 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ImportError('Figures need matplotlib. Install it, or run pip install ".[plot]" in a clone.')
 
+from sglmg_cvx.plot.additive import component, components, selection
 from sglmg_cvx.plot.balls import compare_balls, unit_ball
 from sglmg_cvx.plot.checks import audit_path, subgradient
 from sglmg_cvx.plot.network import active_graph
 from sglmg_cvx.plot.parts import decomposition
-from sglmg_cvx.plot.paths import coefficient_path
+from sglmg_cvx.plot.paths import coefficient_path, cross_validation
 
 __all__ = [
     "active_graph",
     "audit_path",
     "coefficient_path",
     "compare_balls",
+    "component",
+    "components",
+    "cross_validation",
     "decomposition",
+    "selection",
     "subgradient",
     "unit_ball",
 ]

@@ -143,5 +143,6 @@ def _draw_solid(ax: Any, triangles: Array, segments: Array) -> None:
     ax.view_init(elev=20, azim=-35)
     ax.set_box_aspect((1, 1, 1), zoom=0.82)
     ax.tick_params(labelsize="small", pad=-2)
+    ax.zaxis.set_tick_params(pad=1)
     ax.xaxis.labelpad = ax.yaxis.labelpad = ax.zaxis.labelpad = -2
     ax.patch.set_visible(False)  # it would cover the label of the Axes to its left

@@ -35,7 +35,7 @@ def subgradient(source: Any, ax: Any = None) -> Any:
     broken = ~(check.violation <= check.tol)
 
     ax = axes_or_new(ax, (7, 3.4))
-    kinds = {
+    kinds: dict[str, tuple[Any, dict[str, Any]]] = {
         "inactive": (~check.active & ~broken, {"facecolors": PALE, "edgecolors": GREY}),
         "active": (check.active & ~broken, {"facecolors": BLUE, "edgecolors": BLUE}),
         "breaks the condition": (broken, {"facecolors": RED, "edgecolors": RED}),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
 
 import networkx as nx
 import numpy as np
@@ -17,7 +16,7 @@ _MOST_SPREAD = 1000
 _GAP, _ASPECT = 1.1, 1.4
 
 
-def arrange(graph: nx.Graph) -> dict[Hashable, Array]:
+def arrange(graph: nx.Graph) -> dict[int, Array]:
     """The components in rows, the largest first. The same graph always gives the same picture."""
     rank = {node: i for i, node in enumerate(graph)}
     components = sorted(nx.connected_components(graph), key=len, reverse=True)
@@ -25,7 +24,8 @@ def arrange(graph: nx.Graph) -> dict[Hashable, Array]:
     boxes = [points.max(axis=0) + _GAP for _, points in pieces]
     width = math.sqrt(_ASPECT * sum(box.prod() for box in boxes))
     width = max([width, *(box[0] for box in boxes)]) if len(graph) > _LONGEST_ROW else math.inf
-    positions, left, top, height = {}, 0.0, 0.0, 0.0
+    positions: dict[int, Array] = {}
+    left = top = height = 0.0
     for (nodes, points), box in zip(pieces, boxes, strict=True):
         if left > 0 and left + box[0] > width + _GAP:
             left, top, height = 0.0, top + height, 0.0

@@ -53,13 +53,9 @@ def active_graph(
 
     ax = axes_or_new(ax, (7, 5) if len(graph) > 12 else (5, 3))
     size = _frame(ax, place[list(graph)])
-    ax.add_collection(
-        LineCollection(
-            place[np.array(graph.edges, dtype=int).reshape(-1, 2)],
-            colors=GREY,
-            linewidths=min(1.2, size / 24),
-        )
-    )
+    edges = place[np.array(graph.edges, dtype=int).reshape(-1, 2)]
+    faint = {"linewidths": min(1.2, size / 24), "alpha": min(1, (300 / max(len(edges), 1)) ** 0.7)}
+    ax.add_collection(LineCollection(list(edges), colors=GREY, zorder=-1, **faint))
     spokes = (place[groups.members] - place[centres[groups.owners]])[chosen[groups.owners]]
     crowded = np.linalg.norm(spokes, axis=1).max(initial=0) > 2.5 * _spacing(place[list(graph)])
     for rank, j in enumerate(np.flatnonzero(chosen)):
@@ -75,8 +71,8 @@ def active_graph(
     strongest = [j for j in np.argsort(-strength, kind="stable") if chosen[j] and centres[j] in graph]
     labels = {centres[j]: norm.group_names[j] for j in strongest[:_MOST_LABELS]}
     _label(ax, norm, place, np.flatnonzero(shown), labels, nonzero, size)
-    _legend(ax, nonzero.any(), "active group" if shade is None else "group", chosen.any())
-    if not whole:
+    _legend(ax, nonzero.any(), "active group" if shade is None else "group", bool(chosen.any()))
+    if not shown.all():
         ax.set_title(
             f"{shown.sum():,} of {p:,} predictors; the rest are in no active group", fontsize="medium"
         )

@@ -11,7 +11,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import floats, number, vector
-from sglmg_cvx.plot.style import INK, PALE, axes_or_new, line_style, plain
+from sglmg_cvx.plot.style import BLUE, INK, PALE, axes_or_new, line_style, plain
 from sglmg_cvx.solver.solution import Path
 
 _NAMED_LINES = 10
@@ -40,14 +40,25 @@ def coefficient_path(
 ) -> Any:
     """Each coefficient against lam. The ten largest are named, and the rest are grey.
 
-    `path` is a `Path`, or its lams with `coefs` as one row per lam. `mark` draws a line at one lam.
+    `path` is a `Path`, a fitted cross-validating estimator, or lams with `coefs` as one row per lam.
+    `mark` draws a line at one lam, and the largest coefficients there are the ones named.
     """
-    if isinstance(path, Path) and len(path):
+    symbol = r"$\lambda$"
+    if hasattr(path, "coef_path_"):
+        names = getattr(path, "feature_names_in_", None) if names is None else names
+        path, coefs, mark, symbol = (
+            path.alphas_,
+            path.coef_path_,
+            path.alpha_ if mark is None else mark,
+            "alpha",
+        )
+    elif isinstance(path, Path) and len(path):
         names = path[0].problem.feature_names if names is None else names
         path, coefs = path.lams, path.coefs if coefs is None else coefs
     elif coefs is None:
         raise InputError(
-            f"path must come from solve_path, or be lams with coefs=; got {type(path).__name__}."
+            f"path must come from solve_path, be a fitted CV estimator, "
+            f"or be lams with coefs=; got {type(path).__name__}."
         )
     lams, coefs = vector(path, "path", None, "lam", nonnegative=True), floats(coefs, "coefs")
     if coefs.ndim != 2 or len(coefs) != len(lams) or not coefs.size:
@@ -57,10 +68,12 @@ def coefficient_path(
         raise InputError(f"names must have one name per column ({coefs.shape[1]}); got {len(names)}.")
     lams, coefs = np.sort(lams), coefs[np.argsort(lams)]
 
-    ax, sizes = axes_or_new(ax), np.abs(coefs).max(axis=0)
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    sizes = np.abs(coefs).max(axis=0)
+    at_mark = sizes if mark is None else np.abs(coefs[np.abs(lams - number(mark, "mark")).argmin()])
+    order = np.lexsort([-sizes, -at_mark])[: np.count_nonzero(sizes)]
     named, others = order[:_NAMED_LINES], order[_NAMED_LINES:]
     marker = "o" if len(lams) == 1 else ""
+    ax = axes_or_new(ax)
     for rank, k in enumerate(named):
         ax.plot(lams, coefs[:, k], marker=marker, label=plain(names[k]), zorder=3, **line_style(rank))
     if len(others):  # one line with gaps draws far faster than thousands of lines
@@ -69,9 +82,51 @@ def coefficient_path(
         ax.plot(repeated, with_gaps, marker=marker, color=PALE, linewidth=0.8, label=f"{len(others)} more")
     ax.plot(lams, np.zeros(len(lams)), color=INK, linewidth=0.6)
     if mark is not None:
-        ax.axvline(number(mark, "mark"), color=INK, linewidth=1, label=rf"$\lambda$ = {mark:.3g}")
-    lam_axis(ax, lams)
+        ax.axvline(mark, color=INK, linewidth=1, label=f"{symbol} = {mark:.3g}")
+    lam_axis(ax, lams, symbol)
     ax.set_ylabel("coefficient")
     if len(named) or mark is not None:
         ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), handlelength=3)
     return ax
+
+
+def cross_validation(model: Any, ax: Any = None) -> Any:
+    """The held-out loss of a fitted `GraphRegressorCV` or `GraphClassifierCV`, within one standard error.
+
+    The top axis counts the nonzero coefficients.
+    """
+    if not hasattr(model, "alphas_") or not hasattr(model, "cv_mean_"):
+        raise InputError(
+            f"model must be a fitted GraphRegressorCV or GraphClassifierCV; got {type(model).__name__}"
+            f"{' before fit' * hasattr(model, 'alphas')}."
+        )
+    alphas, finite = model.alphas_, np.isfinite(model.cv_mean_)
+    mean, spread = (np.where(finite, x, np.nan) for x in (model.cv_mean_, model.cv_standard_error_))
+    ax = axes_or_new(ax)
+    if np.isfinite(spread).any():
+        band = {"color": BLUE, "alpha": 0.18, "linewidth": 0, "label": "one standard error"}
+        ax.fill_between(alphas, mean - spread, mean + spread, **band)
+    ax.plot(alphas, mean, "o-", color=BLUE, markersize=3, label="mean")
+    if not finite.all():
+        along_top = {"transform": ax.get_xaxis_transform(), "label": "infinite"}
+        ax.plot(alphas[~finite], np.full((~finite).sum(), 0.98), "x", color=INK, **along_top)
+    ax.axvline(model.alpha_, color=INK, linewidth=1, label=f"chosen: {model.alpha_:.3g}")
+    best = alphas[np.nanargmin(mean)]
+    if best != model.alpha_:
+        ax.axvline(best, color=INK, linewidth=1, linestyle=":", label=f"least loss: {best:.3g}")
+    lam_axis(ax, alphas, "alpha")
+    ax.set_ylabel(f"held-out {_loss_name(model.scoring)}")
+    counted = np.unique(np.linspace(0, len(alphas) - 1, 10).round().astype(int))
+    top = ax.secondary_xaxis("top", xlabel="nonzero coefficients")
+    top.set_xticks(alphas[counted], np.count_nonzero(model.coef_path_[counted], axis=1))
+    top.minorticks_off()
+    ax.legend(frameon=False, fontsize="small")
+    return ax
+
+
+def _loss_name(scoring: Any) -> str:
+    from sglmg_cvx.learn.scores import ROW_LOSSES
+
+    if scoring in ROW_LOSSES:
+        return scoring.replace("_", " ")
+    return f"{plain(scoring, None) if isinstance(scoring, str) else 'score'}, sign reversed"

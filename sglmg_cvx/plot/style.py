@@ -52,7 +52,7 @@ def name_ticks(axis: Any, names: Sequence[Any], most: int = 25, *, from_last: bo
     """Label the positions 0, 1, ... with these names, or with an evenly spaced few of them."""
     shown = np.arange(0, len(names), max(1, -(-len(names) // most)))
     shown = len(names) - 1 - shown if from_last else shown
-    labels = [plain(names[k]) for k in shown]
+    labels = [plain(names[k]) for k in shown.tolist()]
     crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels), default=0) > 50
     axis.set_ticks(
         shown, labels, rotation=90 if crowded else 0, fontsize="small" if len(labels) <= 25 else "x-small"
