@@ -69,6 +69,7 @@ def build_parser() -> argparse.ArgumentParser:
     command(
         "audit", "bound how far another solver's answers are from optimal", _data, _model, _audit, _output
     )
+    command("export", "write the reference problems with their proved optima", _export)
     return parser
 
 
@@ -157,6 +158,19 @@ def _audit(parser: Any) -> None:
     add("--lam", nargs="+", metavar="L", help="numbers or a file, unless --coef has a row 'lambda'")
     add("--ridge", type=_NONNEGATIVE, default=0.0, help="the ridge term of the problem")
     add("--tol", type=_POSITIVE, default=1e-8, help="the relative excess that passes (default: 1e-8)")
+
+
+def _export(parser: Any) -> None:
+    add, one_of = parser.add_argument, parser.add_mutually_exclusive_group(required=True).add_argument
+    one_of("folder", nargs="?", metavar="FOLDER", help="new or empty")
+    one_of("--list", action="store_true", help="only print the problems")
+    add("--names", nargs="+", metavar="NAME", help="only these problems")
+    add("--family", type=str.lower, help="only those of this family")
+    add("--level", choices=("easy", "hard", "degenerate"))
+    add("--digits", type=_whole(1), default=30, help="of each optimum (default: 30)")
+    add("--overwrite", action="store_true", help="replace the files of an earlier export")
+    add("--json", action="store_true", help="print the names as one JSON object")
+    parser.set_defaults(out=None, plot=None)
 
 
 def _output(parser: Any) -> None:

@@ -103,7 +103,8 @@ class FamilyRegressor(Regressor):
 
     def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if self._family().name == "binomial":
-            raise InputError("family must not be binomial in a regressor. Use GraphClassifier.")
+            twin = type(self).__name__.replace("Regressor", "Classifier")
+            raise InputError(f"family must not be binomial in a regressor. Use {twin}.")
         return self._family().encode(super()._encode(y, weights))
 
 

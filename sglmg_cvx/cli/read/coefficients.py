@@ -99,7 +99,7 @@ def _unnamed(source: Source, values: np.ndarray, p: int, p_latent: int, intercep
         values = values.T
     for extra in (intercept, not intercept):
         if (count := len(values) - extra) in (p, p_latent):
-            layout = "the predictors" if count == p else "each group's members"
+            layout = "the predictors" if count == p else "each group's members, in the predictors' order"
             source.note(f"without names, its rows are read as {'the intercept, then ' * extra}{layout}.")
             intercepts = values[0] if extra else _no_intercept(source, values, intercept)
             return Candidates(values[extra:].T, intercepts, count != p, None)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from sglmg_cvx.cli.read.identifiers import counts_rows, identifier_columns
+from sglmg_cvx.cli.read.identifiers import counts_rows, identifier_columns, why_doubtful
 from sglmg_cvx.cli.read.names import Names
-from sglmg_cvx.cli.read.numbers import MISSING
+from sglmg_cvx.cli.read.numbers import MISSING, is_number
 from sglmg_cvx.cli.read.source import Source, some
 from sglmg_cvx.cli.read.table import Table, read_table, require_distinct
-
-SHORTEST_COUNTER = 5
 
 
 class DataFile:
@@ -71,9 +70,12 @@ class DataFile:
             raise table.source.error(f"column {k + 1} has no name in the header. Name it or remove it.")
         if not table.is_numeric(k):
             remedy = f"Recode the column as numbers, or pass --ignore {name!r}."
-            raise table.cell_error(len(cells) - 1, k, f"is not a number. {remedy}")
-        if len(cells) >= SHORTEST_COUNTER and counts_rows(cells):
-            self._refuse_unless_kept(k, "rises by 1 in each row, like a row number")
+            row = next(
+                i for i, cell in enumerate(cells) if cell.lower() not in MISSING and not is_number(cell)
+            )
+            raise table.cell_error(row, k, f"is not a number. {remedy}")
+        if doubt := why_doubtful(table, k):
+            self._refuse_unless_kept(k, doubt)
 
     def _refuse_unless_kept(self, k: int, fault: str) -> None:
         if k not in self._kept:
@@ -111,6 +113,7 @@ def read_vector(
     values = _values(table, k, labels)
     if length is not None and len(values) != length:
         hint = "" if table.has_header else " Its first line was read as a value, not as a header."
+        hint += " Empty lines are not values." * (table.lines[-1] - table.lines[0] >= len(values) < length)
         raise source.error(f"{option} needs {length} values; got {len(values)}.{hint}")
     if row_names is None or not identifiers or k == identifiers[0]:
         return values
@@ -153,10 +156,11 @@ def _values(table: Table, k: int, labels: bool) -> np.ndarray:
     if not labels or table.is_numeric(k):
         return table.numbers(k)
     spelling: dict[str, str] = {}
-    for row, cell in enumerate(table.columns[k]):
+    cells = [unicodedata.normalize("NFC", cell) for cell in table.columns[k]]
+    for row, cell in enumerate(cells):
         if cell.lower() in MISSING - {"none"}:
             raise table.cell_error(row, k, "is missing. Fill it in, or remove the row.")
         spelling.setdefault(cell.casefold(), cell)
         if len(spelling) > 2:
             raise table.cell_error(row, k, f"is a third label, after {some(list(spelling.values())[:2])}.")
-    return np.array([spelling[cell.casefold()] for cell in table.columns[k]])
+    return np.array([spelling[cell.casefold()] for cell in cells])

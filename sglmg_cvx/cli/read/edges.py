@@ -42,6 +42,7 @@ def read_delimited(source: Source, names: Names) -> Iterator[Edge]:
     # An empty first header cell stands above R's row names.
     first = 0 if head[0].cells[0] else 1
     last = head[-1].cells
+    _require_ends(source, head, first)
     score = first + 2 if len(last) == first + 3 and is_number(last[-1]) else None
     top = head[0].cells
     if first or top[:2] == ["V1", "V2"] != names.columns[:2] or (score and not is_number(top[-1])):
@@ -61,6 +62,19 @@ def _named_ends(words: list[str]) -> tuple[int, int] | None:
         if a in words and b in words and not any(name.isdecimal() for name in words):
             return words.index(a), words.index(b)
     return None
+
+
+def _require_ends(source: Source, head: list[Record], first: int) -> None:
+    """Without a header to say so, two columns are ends only if they cannot be a damaged matrix."""
+    pairs = [row.cells[first : first + 2] for row in head[1:] if len(row.cells) >= first + 2]
+    numbered = [all(map(is_number, column)) for column in zip(*pairs, strict=True)]
+    named_matrix = len(head) > 2 and [row.cells[0] for row in head[1:4]] == head[0].cells[1:4]
+    unlike = any(numbered) and (head[-1].filled > first + 3 or not all(numbered))
+    if head[-1].filled > 2 and (named_matrix or unlike):
+        raise source.error(
+            "is neither an adjacency matrix (row names first, then only numbers) nor a plain edge list. "
+            "Remove the other columns, or head the ends of the edges 'source' and 'target'."
+        )
 
 
 def _edge_list(

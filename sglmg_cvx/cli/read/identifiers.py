@@ -14,6 +14,8 @@ COUNTER_WORDS = {
     *("sample", "samples", "subject", "patient", "participant", "case", "barcode", "mrn", "eid", "iid"),
 }
 ID_AFFIX = re.compile(r"(?i:.*[\W_]id|id[\W_].*)|.*[a-z](ID|Id)")
+SERIAL_NAME = re.compile(r"(id|no|nr|num|number|code|key|index)$|^(subj|patient|sample|particip)")
+SHORTEST_COUNTER, SHORTEST_SERIAL = 5, 10  # in fewer rows, a predictor may look so by chance
 QUANTITY = re.compile(r"\W?[-+]?\d[\d.,'\s]*(%|\s\D{1,8})?\W?")
 
 
@@ -34,6 +36,22 @@ def _is_identifier(table: Table, k: int) -> bool:
         rising = all(cell.isdecimal() for cell in cells) and list(cells) == sorted(cells, key=int)
         return k == 0 and name in ("X", "...1") and rising and len(table.names) > 1
     return word(name) in COUNTER_WORDS and all(cell.isdecimal() for cell in cells)
+
+
+def why_doubtful(table: Table, k: int) -> str | None:
+    """Why a column of numbers might name the rows, although its header does not say so."""
+    cells = table.columns[k]
+    if len(cells) < SHORTEST_COUNTER or not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
+        return None
+    if counts_rows(cells):
+        return "rises by 1 in each row, like a row number"
+    if len(cells) < SHORTEST_SERIAL:
+        return None
+    rising = tuple(sorted(cells, key=int))
+    first_and_sorted = k == 0 and rising == tuple(cells)
+    if first_and_sorted or counts_rows(rising) or SERIAL_NAME.search(word(table.names[k])):
+        return "holds a different whole number in each row, like an identifier"
+    return None
 
 
 def counts_rows(cells: Sequence[str]) -> bool:

@@ -39,7 +39,7 @@ def skip_title(source: Source, records: Iterator[Record]) -> Iterator[Record]:
         raise source.error("is empty.")
     body = [record for record in head if not record.cells[0].startswith("#")] or head
     width = Counter(record.filled for record in reversed(body)).most_common(1)[0][0]
-    start = next(k for k, record in enumerate(head) if not _is_title(record, width))
+    start = next((k for k, record in enumerate(head) if not _is_title(record, width)), 0)
     note_skipped(source, head[:start])
     return chain(head[start:], records)
 
@@ -50,6 +50,8 @@ def note_skipped(source: Source, title: list[Record]) -> None:
 
 
 def _is_title(record: Record, width: int) -> bool:
+    if width == record.filled == 1 and re.match(r"[^\d:]+: \S", record.cells[0]):
+        return True
     if record.filled >= width:
         return False
     if record.cells[0].startswith("#"):

@@ -88,6 +88,8 @@ def as_table(source: Source, separator: str, records: Iterator[Record]) -> Table
     names = [column[0] if has_header else f"V{k + 1}" for k, column in enumerate(columns)]
     if has_header:
         names[0] = names[0].removeprefix("#").strip()
+        if all(map(is_number, names)):
+            source.note(f"line {first.line} is read as a header, although it holds only numbers.")
     else:
         source.note(f"line {first.line} is read as data, not as a header.")
     lines = [row.line for row in rows[has_header:]]
