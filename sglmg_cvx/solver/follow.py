@@ -13,7 +13,7 @@ from sglmg_cvx.solver.tracker import Fit
 def follow(falling: Sequence[Setting], tol: float) -> dict[Setting, Solution]:
     """The solutions that are proved this way; the others need a `Search`."""
     fits = _track([(x, lam) for x, lam in falling if lam > 0])
-    fits |= _track([(x, lam) for x, lam in falling if lam == 0])
+    fits |= _track([(x, lam) for x, lam in falling if lam == 0 < x.lambda_max])
     first = prove(list(fits), [propose(x.design(lam), fit) for (x, lam), fit in fits.items()])
     hard = [(x.problem, x.lam) for x in first if tol < x.certificate.relative_gap]
     precise = [propose_precisely(x.design(lam), lam, fits[x, lam], x.null_model.deviance) for x, lam in hard]
@@ -24,7 +24,7 @@ def _track(falling: Sequence[Setting]) -> dict[Setting, Fit]:
     fits, tracker = {}, None
     for problem, lam in falling:
         null = problem.null_model
-        if null.fit is not None and lam >= null.lambda_max and lam > 0:
+        if null.fit is not None and lam >= null.lambda_max:
             fit = null.fit
         else:
             tracker = tracker or starts.from_null(problem, lam)

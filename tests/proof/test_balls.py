@@ -1,0 +1,91 @@
+"""Both kinds of balls against exact rational arithmetic."""
+
+import math
+import operator
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from flint import arb, ctx
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.float_balls import FloatBalls
+from sglmg_cvx.proof.scalars import float_above, float_below, precision, to_arb
+
+exact = np.frompyfunc(Fraction, 1, 1)
+seeds = st.integers(0, 2**32)
+# Ordinary sizes, a wide range, products that underflow, and subnormal numbers.
+exponents = st.sampled_from([(0, 1), (-60, 60), (-560, -500), (-1074, -1000), (-1074, 400)])
+
+
+def drawn(rng, shape, span):
+    """Balls, and a corner of each."""
+    mid = np.ldexp(rng.uniform(-1, 1, shape), rng.integers(*span, shape)) * (rng.random(shape) < 0.9)
+    if rng.random() < 0.5:
+        return FloatBalls(mid), exact(mid)
+    rad = np.abs(mid) * rng.choice([0, 1e-16, 1e-3, 2], shape)
+    return FloatBalls(mid, rad), exact(mid) + exact(rad) * rng.choice([-1, 1], shape)
+
+
+def holds(balls, values):
+    return (abs(exact(balls.mid) - values) <= exact(balls.rad)).all()
+
+
+@given(seeds, exponents, st.sampled_from([operator.add, operator.sub, operator.mul, operator.matmul]))
+def test_float_balls_hold_the_exact_result(seed, span, operation):
+    rng = np.random.default_rng(seed)
+    (a, exact_a), (b, exact_b) = drawn(rng, (7, 7), span), drawn(rng, (7, 7), span)
+    assert holds(operation(a, b), operation(exact_a, exact_b))
+
+
+@given(seeds, exponents)
+def test_sums_and_magnitudes_hold(seed, span):
+    rng = np.random.default_rng(seed)
+    (a, corner), marks = drawn(rng, (2, 40), span), (rng.random((5, 40)) < 0.7).astype(int)
+    assert holds(a.sums(sparse.csr_array(marks * 1.0)), corner @ marks.T)
+    assert (exact(a.magnitude().mid) >= abs(corner)).all()
+
+
+@pytest.mark.parametrize("terms", [1, 2, 3, 62, 63, 64, 4094, 4095])
+def test_a_long_product_with_full_mantissas_holds_and_is_tight(terms):
+    rng = np.random.default_rng(terms)
+    a, b = 1 - rng.random((1, terms)) * 1e-3, 1 - rng.random((terms, 2)) * 1e-3
+    product = FloatBalls(a) @ FloatBalls(b)
+    assert holds(product, exact(a) @ exact(b))
+    assert (product.rad < 2e-16 * product.mid).all()
+
+
+def test_cancellation_that_plain_floats_get_wrong_agrees_with_arb():
+    a, b = np.array([[1e16, 1.0, -1e16, 2.0**-30]]), np.ones((4, 1))
+    with precision(200):
+        (reference,) = (ArbBalls(a) @ ArbBalls(b)).to_arb().ravel()
+        assert reference == 1 + 2.0**-30
+        assert (FloatBalls(a) @ FloatBalls(b)).to_arb()[0, 0].contains(reference)
+        assert not FloatBalls(a @ b).to_arb()[0, 0].contains(reference)
+
+
+def test_overflow_proves_nothing():
+    with np.errstate(all="ignore"):
+        huge = FloatBalls([[1e200]])
+        for result in (huge * huge, huge @ huge, huge * huge - huge * huge):
+            assert not result.is_nonnegative().any()
+            assert not result.to_arb()[0, 0].is_finite()
+
+
+@given(st.fractions(), st.integers(-1200, 1200))
+def test_rounding_to_float_goes_outward(value, power):
+    value *= Fraction(2) ** power
+    with precision(300):
+        (ball,) = to_arb(np.array([value], dtype=object))
+        assert float_below(ball) <= value <= float_above(ball)
+    assert (float_below(arb("nan")), float_above(arb("nan"))) == (-math.inf, math.inf)
+
+
+def test_the_callers_precision_is_left_as_found():
+    before = ctx.prec
+    with pytest.raises(ZeroDivisionError), precision(999):
+        _ = 1 / 0
+    assert ctx.prec == before
