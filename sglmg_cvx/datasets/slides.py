@@ -83,8 +83,8 @@ class AdditiveExample:
         return _component(_MODELS[self.name], feature, np.asarray(x, dtype=float))
 
     def __repr__(self) -> str:
-        n, p = self.X.shape
-        return f"Additive example {self.name}: {n} rows, {p} features, the first {len(self.active_features)} active"
+        (n, p), active = self.X.shape, len(self.active_features)
+        return f"Additive example {self.name}: {n} rows, {p} features, the first {active} active"
 
 
 def additive_example(

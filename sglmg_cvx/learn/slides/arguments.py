@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import math
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import number
 
 
-def number(name: str, value: Any, *, positive: bool = False, most: float = math.inf) -> float:
-    """A finite number from 0 (excluded if `positive`) to `most`."""
-    real = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if not real or not 0 <= value <= most or (positive and value == 0):
-        rule = "above 0" if positive else "at least 0"
-        rule += f" and at most {most:g}" if math.isfinite(most) else ""
-        raise InputError(f"{name} must be a finite number {rule}; received {value!r}.")
+def fraction(value: Any, name: str, *, positive: bool = False) -> float:
+    if number(value, name, positive=positive) > 1:
+        raise InputError(f"{name} must be at most 1; received {value!r}.")
     return float(value)
 
 
-def whole_number(name: str, value: Any, *, least: int) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, at least {least}; received {value!r}.")
+def whole_number(value: Any, name: str, *, least: int, most: int | None = None) -> int:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < least or (most is not None and value > most):
+        rule = f"at least {least}" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{name} must be a whole number, {rule}; received {value!r}.")
     return int(value)
 
 

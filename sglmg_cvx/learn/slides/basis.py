@@ -8,8 +8,12 @@ from math import isqrt
 
 import numpy as np
 
+from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.slides.arguments import whole_number
-from sglmg_cvx.learn.slides.splines import ColumnBasis, column_basis
+from sglmg_cvx.learn.slides.splines import DEGREE, ColumnBasis, column_basis
+from sglmg_cvx.model.arguments import MOST_CELLS, MOST_COLUMNS
+
+MOST_KNOTS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,8 +33,9 @@ class AdditiveBasis:
         weights = np.ones(len(X)) if sample_weight is None else sample_weight
         X, weights = X[weights > 0], weights[weights > 0]
         if n_knots is None:
-            n_knots = isqrt(len({row.tobytes() for row in X + 0.0}))
-        n_knots = whole_number("n_knots", n_knots, least=0)
+            n_knots = min(isqrt(len({row.tobytes() for row in X + 0.0})), MOST_KNOTS)
+        n_knots = whole_number(n_knots, "n_knots", least=0, most=MOST_KNOTS)
+        _check_size(X, len(weights if sample_weight is None else sample_weight), n_knots)
         # The nudge settles a level that falls on a jump of the distribution, whatever the weights' rounding.
         levels = np.arange(1, n_knots + 1) / (n_knots + 1) - 1e-12
         quantiles = np.quantile(X, levels, axis=0, weights=weights, method="inverted_cdf")
@@ -53,3 +58,14 @@ class AdditiveBasis:
 
     def __repr__(self) -> str:
         return f"AdditiveBasis({len(self.columns)} features, {self.roughness.size} functions)"
+
+
+def _check_size(X: np.ndarray, n: int, n_knots: int) -> None:
+    steps = np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0)
+    functions = int(steps.clip(1, n_knots + DEGREE).sum())
+    if n * functions > MOST_CELLS or functions > MOST_COLUMNS:
+        raise InputError(
+            f"The spline design is too large: n_knots={n_knots} gives up to {n:,} x {functions:,}, and the "
+            f"size limit is {MOST_CELLS:,} cells and {MOST_COLUMNS:,} columns. "
+            "Lower n_knots, or screen the features first."
+        )

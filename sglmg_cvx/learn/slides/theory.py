@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 
-from sglmg_cvx.learn.slides.arguments import number, whole_number
+from sglmg_cvx.learn.slides.arguments import fraction, whole_number
+from sglmg_cvx.model.arguments import number
 
 # 2 / (2 s + 1) for a roughness that integrates the derivative of order s = 2.
 CUBIC_SPLINE_GAMMA = 2 / 5
@@ -16,19 +17,19 @@ CUBIC_SPLINE_GAMMA = 2 / 5
 
 def conjugate_exponent(gamma: float) -> float:
     """`g(gamma) = 2 (1 - gamma) / (2 - gamma)`, which is its own inverse on [0, 1]."""
-    gamma = number("gamma", gamma, most=1)
+    gamma = fraction(gamma, "gamma")
     return 2 * (1 - gamma) / (2 - gamma)
 
 
 def noise_level(n: int, p: int, *, constant: float = 1.0) -> float:
     """`lambda_n = constant * sqrt(log(p) / n)`."""
-    n, p = whole_number("n", n, least=1), whole_number("p", p, least=2)
-    return number("constant", constant, positive=True) * math.sqrt(math.log(p) / n)
+    n, p = whole_number(n, "n", least=1), whole_number(p, "p", least=2)
+    return number(constant, "constant", positive=True) * math.sqrt(math.log(p) / n)
 
 
 def theory_lambda(n: int, p: int, gamma: float = 1.0, *, constant: float = 1.0) -> float:
     """`2 (2 lambda_n)^(2 - gamma)`, the theorem's factor on `sum_j |beta_j|^gamma`."""
-    return 2 * (2 * noise_level(n, p, constant=constant)) ** (2 - number("gamma", gamma, most=1))
+    return 2 * (2 * noise_level(n, p, constant=constant)) ** (2 - fraction(gamma, "gamma"))
 
 
 def additive_theory_lambdas(n: int, p: int, *, constant: float = 1.0) -> dict[str, float]:

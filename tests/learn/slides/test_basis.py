@@ -77,7 +77,7 @@ def test_beyond_the_range_the_functions_follow_their_tangents():
         np.testing.assert_allclose((far - at) / 10, (at - inner) / 1e-7, rtol=1e-4)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 @given(st.lists(st.tuples(st.integers(-20, 20), st.integers(1, 3)), min_size=1, max_size=30))
 def test_weights_act_as_repeats_and_units_do_not_matter(rows):
     x, counts = np.array(rows).T

@@ -26,7 +26,7 @@ def test_an_equicorrelated_design_has_its_closed_form():
     assert "holds" in repr(pickle.loads(pickle.dumps(found)))
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=25)
 @given(st.integers(0, 10**6), st.integers(1, 6))
 def test_phi_is_the_schur_complements_and_lies_between_the_other_constants(seed, size):
     rng = np.random.default_rng(seed)

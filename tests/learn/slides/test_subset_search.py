@@ -2,13 +2,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sglmg_cvx.learn.slides.subset_search import best_subset
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.integers(2, 20), st.sampled_from([1e-3, 0.3, 3, 300]), st.booleans())
 def test_no_subset_does_better(seed, n, cost, degenerate):
     rng = np.random.default_rng(seed)
