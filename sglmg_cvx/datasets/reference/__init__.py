@@ -1,0 +1,1 @@
+"""Small seeded problems for testing other solvers, and their export."""
