@@ -19,6 +19,8 @@ _HOME = {
     "GraphNorm": "norm.graph_norm",
     "Decomposition": "norm.decomposition",
     "enclose": "solver.enclose",
+    "check_equivalence": "checks.equivalence",
+    "Equivalence": "checks.equivalence",
     "Enclosure": "solver.enclosure",
     "audit": "checks.audit",
     "Audit": "checks.report",
