@@ -46,7 +46,10 @@ def orthogonal_enclosure(r: Balls, columns: Array, w: Array | None, freedom: Arr
     step = kind(overlap(r).mid) @ kind(directions.mT)
     r = kind((r - step[:, 0, :]).mid)
 
-    # 3. r* = r - M c, where (B'wM) c = B'w r. By step 1, max |c| <= 2 max |B'w r| <= 2 sum |B'w r|.
-    largest = overlap(r).magnitude()[:, 0, :] @ kind(np.full((f, 1), 2.0))
-    reach = (FloatBalls(np.abs(directions)) @ FloatBalls(np.ones((f, 1)))).magnitude().mid[:, :, 0]
-    return r.widened(kind(reach) * largest).only_where(contracts[:, None])
+    # 3. r* = r - M c, where (B'wM) c = b = B'w r. By step 1, max |c| <= 2 max |b| <= 2 sum |b|.
+    #    Then c = b + (I - B'wM) c bounds each entry.
+    b = overlap(r).magnitude()
+    largest = b @ kind(np.full((len(freedom), f, 1), 2.0))
+    row_sums = (defect @ FloatBalls(np.ones((f, 1)))).magnitude().mid.mT
+    c = (b + kind(row_sums) * largest).magnitude()
+    return r.widened((c @ kind(np.abs(directions).mT))[:, 0, :]).only_where(contracts[:, None])

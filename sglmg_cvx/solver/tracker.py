@@ -71,7 +71,7 @@ class Tracker:
             if error == math.inf and refactor:
                 return False
             if refactor:
-                stalls, best = (stalls + 1 if best / 2 < error < 1e-6 else 0), min(best, error)
+                stalls, best = (stalls + 1 if 0.9 * best < error < 1e-6 else 0), min(best, error)
                 settled = error < 1e-11 or stalls == 4
             else:
                 settled = error * error < 3e-17 * previous or previous / 4 < error < 1e-11

@@ -97,10 +97,11 @@ def test_gamma_without_an_intercept():
 @pytest.mark.filterwarnings("ignore:The InversePower link")
 def test_zero_group_weights_give_the_glm_of_statsmodels(family, theirs, sign):
     w, offset = KEYWORDS["sample_weight"]["sample_weight"] + 0.1, KEYWORDS["offset"]["offset"] / 10
-    keywords = {"group_weights": np.zeros(5), "sample_weight": w, "offset": offset}
+    y = response(family) + (family == "gamma")  # or statsmodels steps outside the link's domain
+    keywords = {"y": y, "group_weights": np.zeros(5), "sample_weight": w, "offset": offset}
     ours = sg.solve(base_problem(family, X=X[:, :5], graph=nx.path_graph(5), **keywords), 0.3)
-    model = sm.GLM(response(family), sm.add_constant(X[:, :5]), theirs, sign * offset, var_weights=w)
-    expected = model.fit(np.eye(6)[0], tol=1e-13, tol_criterion="params").params
+    model = sm.GLM(y, sm.add_constant(X[:, :5]), theirs, sign * offset, var_weights=w)
+    expected = model.fit(tol=1e-13, tol_criterion="params").params
     assert_allclose(sign * np.append(ours.intercept, ours.coef), expected, rtol=1e-9)
 
 
