@@ -5,6 +5,7 @@ They stay bounded on the true support and diverge off it, which Theorem 6 asks f
 
 from __future__ import annotations
 
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,10 @@ def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
     With them come the relative gaps of the fits that this took, if the estimator is one of ours.
     """
     gaps: list[float] = []
+    if isinstance(pilot, str | Number):
+        raise InputError(
+            f"adaptive must be True, False, an estimator or a pilot's coefficients; got {pilot!r}."
+        )
     if hasattr(pilot, "fit"):
         needed = {"sample_weight": rows.weights} if np.ptp(rows.weights) > 0 else {}
         needed |= {"offset": rows.offset} if rows.offset.any() else {}

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, log_expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.inputs import as_input_error, checked_offset, checked_weights, dense
@@ -42,6 +43,9 @@ class Model(BaseEstimator):
         return self.intercept_ + X @ self.coef_
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Rows:
+        # Should this fit fail, the last one's coefficients must not be served with this one's labels.
+        for name in ("coef_", "intercept_"):
+            vars(self).pop(name, None)
         columns = list(X.columns) if hasattr(X, "columns") else None
         with as_input_error("X or y"):
             X, y = validate_data(self, dense(X), y, dtype=np.float64)
@@ -51,7 +55,8 @@ class Model(BaseEstimator):
 
     def _require_fitted(self) -> None:
         # Checking the input already sets attributes, and a fit may fail after that.
-        check_is_fitted(self, ["coef_", "intercept_"], all_or_any=any)
+        if not hasattr(self, "intercept_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
     def _linear_predictor(self, X: Any, offset: Any = None) -> np.ndarray:
         self._require_fitted()

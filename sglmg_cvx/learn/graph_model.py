@@ -124,8 +124,9 @@ class GraphModel(Model):
             unpenalized=unpenalized,
         )
         weights, pilot_gaps = grouping.weights, []
-        if self.adaptive is not False and self.adaptive is not None:
-            if self.adaptive is True:
+        is_flag = self.adaptive is None or isinstance(self.adaptive, bool | np.bool_)
+        if not is_flag or self.adaptive:
+            if is_flag:
                 # A ridge that falls as 1 / n: the fit exists at p > n, and is root-n consistent at fixed p.
                 fit = solve(build(X, ridge=total_curvature(build(X)) / rows.size), 0.0, self.tol, "newton")
                 pilot, pilot_gaps = fit.coef, [fit.certificate.relative_gap]

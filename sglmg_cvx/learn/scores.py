@@ -86,4 +86,7 @@ def _reversed_score(model: Model, scorer: Any, rows: Rows, eta: np.ndarray) -> f
             return np.inf
     stand_in.coef_, stand_in.intercept_ = np.ones(1), 0.0
     weighted = {"sample_weight": rows.weights} if np.ptp(rows.weights) > 0 else {}
-    return -float(scorer(stand_in, eta[:, None], y, **weighted))
+    try:
+        return -float(scorer(stand_in, eta[:, None], y, **weighted))
+    except (ValueError, AttributeError, TypeError) as error:
+        raise InputError(f"scoring must suit this model and response; {scorer!r} failed: {error}") from error

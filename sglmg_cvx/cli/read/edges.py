@@ -97,7 +97,9 @@ def _is_matrix(head: list[Record], p: int) -> bool:
     last = head[-1].cells[: max(k for k, text in enumerate(head[-1].cells) if text) + 1]
     if len(last) < 2 or not all(is_number(text) for text in last[1:] if text):
         return False
-    if len(last) > 4 or head[0].cells[-len(last) + 1 :] == [row.cells[0] for row in head[1:]]:
+    top = head[0].cells
+    has_corner = len(top) < len(last) or not is_number(top[0])
+    if len(last) > 4 or (has_corner and top[-len(last) + 1 :] == [row.cells[0] for row in head[1:]]):
         return True
     return len(last) - p in (0, 1) and len(head) - p in (0, 1) and (p > 2 or len(last) + len(head) != 5)
 

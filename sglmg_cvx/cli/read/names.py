@@ -17,6 +17,7 @@ def word(header: str) -> str:
 
 def _loose(name: str) -> str:
     """What is left of a name after a change of case and R's `make.names`."""
+    name = name.removeprefix("'")  # a spreadsheet's mark for text, which our own tables use too
     name = re.sub(r"[\W_]", ".", unicodedata.normalize("NFKC", name).casefold())
     return re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", name)
 
