@@ -12,6 +12,7 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.learn.slides.arguments import whole_number
 from sglmg_cvx.learn.slides.splines import DEGREE, ColumnBasis, column_basis
 from sglmg_cvx.model.arguments import MOST_CELLS, MOST_COLUMNS
+from sglmg_cvx.model.groups import Groups
 
 MOST_KNOTS = 1000
 
@@ -43,10 +44,10 @@ class AdditiveBasis:
         return cls(tuple(column_basis(x, weights, q) for x, q in zip(X.T, quantiles.T, strict=True)))
 
     @cached_property
-    def blocks(self) -> list[np.ndarray]:
+    def blocks(self) -> Groups:
         """For each feature, the positions of its columns."""
-        ends = np.cumsum([column.roughness.size for column in self.columns])
-        return np.split(np.arange(ends[-1]), ends[:-1])
+        starts = np.cumsum([0] + [column.roughness.size for column in self.columns])
+        return Groups(np.arange(starts[-1]), starts, int(starts[-1]))
 
     @cached_property
     def roughness(self) -> np.ndarray:

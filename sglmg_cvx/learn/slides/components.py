@@ -43,7 +43,6 @@ class AdditiveModel(Model):
     def _keep_components(self, basis: AdditiveBasis, coef: np.ndarray, intercept: float) -> None:
         self.basis_, self.basis_coef_, self.intercept_ = basis, coef, intercept
         self.knots_ = [column.knots for column in basis.columns]
-        self.component_norms_ = np.array([np.linalg.norm(coef[block]) for block in basis.blocks])
-        curvature = np.sqrt(basis.roughness) * coef
-        self.component_roughness_ = np.array([np.linalg.norm(curvature[block]) for block in basis.blocks])
-        self.active_features_ = np.flatnonzero([coef[block].any() for block in basis.blocks])
+        self.component_norms_ = basis.blocks.norms(coef)
+        self.component_roughness_ = basis.blocks.norms(np.sqrt(basis.roughness) * coef)
+        self.active_features_ = np.flatnonzero(basis.blocks.sums(np.abs(coef)))

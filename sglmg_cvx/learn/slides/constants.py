@@ -62,8 +62,7 @@ def additive_compatibility(X: Any, active: Any, *, n_knots: int | None = None) -
     """The constants of the centred spline design that `SparseAdditiveRegressor` builds from X."""
     X, is_active = _design_and_mask(X, active)
     basis = AdditiveBasis.of(X, n_knots=n_knots)
-    sizes = [len(block) for block in basis.blocks]
-    design, inside = basis(X) / np.sqrt(len(X)), is_active.repeat(sizes)
+    design, inside = basis(X) / np.sqrt(len(X)), is_active[basis.blocks.owners]
     return _constants(design[:, inside], design[:, ~inside], len(X) - 1)
 
 
