@@ -16,6 +16,7 @@ from scipy.spatial import ConvexHull
 from sglmg_cvx.errors import InputError
 
 _STEPS, _ACCURACY = 60, 1e-7
+_CELLS_PER_BATCH = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,12 @@ class Slice:
         return points * self._shrinkage(points)[:, None] if self.centre.any() else points
 
     def _values(self, points: Array, centre: Array) -> Array:
-        vectors = np.tile(centre, (len(points), 1))
-        vectors[:, self.columns] = points
-        return self.gauge(vectors)
+        values = []
+        for batch in np.array_split(points, 1 + len(points) * len(centre) // _CELLS_PER_BATCH):
+            vectors = np.tile(centre, (len(batch), 1))
+            vectors[:, self.columns] = batch
+            values.append(self.gauge(vectors))
+        return np.concatenate(values)
 
     def _shrinkage(self, points: Array) -> Array:
         """Secant steps from outside, which on a convex function never overshoot."""
