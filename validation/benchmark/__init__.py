@@ -1,0 +1,1 @@
+"""Our times beside other solvers', measured side by side on one thread."""

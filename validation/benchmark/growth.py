@@ -1,0 +1,29 @@
+"""Everything that users call, at the usual size and at ten times it. The cases are in validation/scaling."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from validation import scaling
+from validation.benchmark.isolated import in_own_process
+
+SIZES = ("usual", "10x n", "10x p", "10x group")
+
+
+def _cases(area: str) -> dict[str, Any]:
+    return import_module(f"{scaling.__name__}.{area}").CASES
+
+
+def _prepare(area: str, name: str, size: str) -> Any:
+    return _cases(area)[name](size)
+
+
+def growth_rows() -> Iterator[dict[str, Any]]:
+    for area in (module.name for module in pkgutil.iter_modules(scaling.__path__)):
+        for name in _cases(area):
+            sizes = {size: in_own_process(partial(_prepare, area, name, size)) for size in SIZES}
+            yield {"area": area, "name": name, "sizes": sizes}

@@ -1,0 +1,75 @@
+"""One default `solve` at 0.1 lambda_max against the hand-written model, and `audit` against `solve_path`."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import sglmg_cvx as sg
+from validation.benchmark.inputs import FAMILIES, arguments, median_seconds
+from validation.benchmark.isolated import in_own_process
+from validation.handwritten import handwritten_fit
+from validation.stress.real import grouped_arguments, network_arguments
+
+SHAPES = ((120, 100), (2000, 100), (200, 1000), (200, 5000))
+
+
+def _solve(given: dict[str, Any]) -> sg.Solution:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*were left out")
+        problem = sg.Problem(**given)
+    return sg.solve(problem, 0.1 * problem.lambda_max)
+
+
+def _row(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    solution = _solve(given)
+    ours = median_seconds(partial(_solve, given))
+    theirs = median_seconds(partial(handwritten_fit, solution.problem, solution.lam))
+    return {"name": name, "family": given["family"], "ours": ours, "handwritten": theirs}
+
+
+def single_rows(seed: int) -> Iterator[dict[str, Any]]:
+    for family, (n, p) in product(FAMILIES, SHAPES):
+        yield _row(f"{n} x {p}", arguments("random", n, p, family, seed))
+
+
+def _real_arguments(name: str, data: Path, seed: int) -> dict[str, Any]:
+    if name == "p53_pathways":
+        return grouped_arguments(data / name, "mutation") | {"family": "binomial"}
+    return network_arguments(data / name, seed) | {"family": "binomial"}
+
+
+def _real_call(name: str, data: Path, seed: int) -> Any:
+    return partial(_solve, _real_arguments(name, data, seed))
+
+
+def real_rows(data: Path, seed: int) -> Iterator[dict[str, Any]]:
+    for name in ("p53_pathways", "jacob2009_network"):
+        megabytes = in_own_process(partial(_real_call, name, data, seed), fresh=True)["megabytes"]
+        yield _row(name, _real_arguments(name, data, seed)) | {"megabytes": megabytes}
+
+
+def audit_rows(seed: int) -> Iterator[dict[str, Any]]:
+    """A right path, and one with noise on its coefficients, which the audit must also try to diagnose."""
+    for family, (n, p) in product(FAMILIES, SHAPES[:3]):
+        given = arguments("random", n, p, family, seed)
+
+        def solve(given: dict[str, Any] = given) -> sg.Path:
+            return sg.solve_path(sg.Problem(**given), n_lams=100, min_ratio=0.02)
+
+        path = solve()
+        row = {"name": f"{n} x {p}", "family": family, "solve_path": median_seconds(solve)}
+        for kind, noise in (("right", 0.0), ("wrong", 1e-2)):
+            coefs = path.coefs * np.random.default_rng(seed).normal(1, noise, path.coefs.shape)
+            row[kind] = median_seconds(partial(_audit, given, path, coefs))
+        yield row
+
+
+def _audit(given: dict[str, Any], path: sg.Path, coefs: np.ndarray) -> str:
+    return str(sg.audit(sg.Problem(**given), path.lams, coefs, path.intercepts))
