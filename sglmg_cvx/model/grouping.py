@@ -127,11 +127,10 @@ def _matrix_edges(matrix: Any, p: int, names: Names | None) -> tuple[list[Hashab
             f"graph as a matrix must have shape ({side}, {side}), one row and column per predictor; got "
             f"{matrix.shape}. For a list of edges, pass networkx.Graph(edges)."
         )
-    _check_size(matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix), "graph")
+    _check_size(matrix.nnz if sparse.issparse(matrix) else int(np.count_nonzero(matrix)), "graph")
     if sparse.issparse(matrix):
         floats(matrix.tocoo().data, "graph", "stored entry")
-        return nodes, *matrix.nonzero()
-    heads, tails = floats(matrix, "graph").nonzero()
+    heads, tails = (matrix if sparse.issparse(matrix) else floats(matrix, "graph")).nonzero()
     return nodes, heads, tails
 
 

@@ -52,4 +52,4 @@ def orthogonal_enclosure(r: Balls, columns: Array, w: Array | None, freedom: Arr
     largest = b @ kind(np.full((len(freedom), f, 1), 2.0))
     row_sums = (defect @ FloatBalls(np.ones((f, 1)))).magnitude().mid.mT
     c = (b + kind(row_sums) * largest).magnitude()
-    return r.widened((c @ kind(np.abs(directions).mT))[:, 0, :]).only_where(contracts[:, None])
+    return r.widened((c @ kind(np.abs(directions).mT))[:, 0, :]).only_where(contracts.reshape(-1, 1))

@@ -69,4 +69,4 @@ def solve_conic(data: Data, lam: float, chosen: Array, tolerance: float) -> Coni
     if model.W.entries.value is not None:
         lengths[chosen] = model.W.lengths() * eta_unit / shared_unit
     intercept = level + eta_unit * float(model.intercept.value) - centre @ coef[columns]
-    return ConicAnswer(model.problem.status, intercept, coef, lengths)
+    return ConicAnswer(model.problem.status, float(intercept), coef, lengths)

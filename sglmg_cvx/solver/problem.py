@@ -195,6 +195,6 @@ def _per_row(values: Any, name: str, X: Any, n: int) -> Array:
 
 
 def _per_column_ridge(ridge: Any, names: Names | None, unpenalized: Array) -> Array:
-    if isinstance(ridge, Iterable) and not isinstance(ridge, str) and getattr(ridge, "ndim", 1):
+    if isinstance(ridge, Iterable) and not isinstance(ridge, str) and getattr(ridge, "shape", None) != ():
         return vector(in_order(ridge, names, "ridge"), "ridge", len(unpenalized), "column", nonnegative=True)
     return np.where(unpenalized, 0.0, number(ridge, "ridge"))

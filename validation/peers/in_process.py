@@ -49,7 +49,7 @@ def _set_alpha(model: Any, lam: float) -> None:
 
 
 def fit_skglm(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
-    """Gaussian by `GroupBCD`, or binomial by `GroupProxNewton`."""
+    """Gaussian by `GroupBCD`, binomial or Poisson by `GroupProxNewton`."""
     skglm, X = _package("skglm"), duplicated_design(problem)
     from skglm import datafits, penalties, solvers
 
@@ -57,6 +57,7 @@ def fit_skglm(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
     y, datafit, method = {
         "gaussian": (problem.y.copy(), datafits.QuadraticGroup, solvers.GroupBCD),
         "binomial": (2 * problem.y - 1, datafits.LogisticGroup, solvers.GroupProxNewton),
+        "poisson": (problem.y.copy(), datafits.PoissonGroup, solvers.GroupProxNewton),
     }[str(problem.family)]
     solver = method(fit_intercept=True, **({} if tol is None else {"tol": tol, "max_iter": 1000}))
 
