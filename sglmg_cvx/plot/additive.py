@@ -45,7 +45,8 @@ def components(
     if not 0 < len(positions) <= MOST_PANELS:
         raise InputError(f"features must hold from 1 to {MOST_PANELS} features; got {len(positions)}.")
     columns, rows = min(len(positions), _PANELS_PER_ROW), -(-len(positions) // _PANELS_PER_ROW)
-    figure, axes = pyplot.figure(figsize=(3.0 * columns, 2.5 * rows), layout="constrained"), []
+    figure = pyplot.figure(figsize=(3.0 * columns, 2.5 * rows), layout="constrained")
+    axes: list[Any] = []
     for place, position in enumerate(positions, start=1):
         ax = figure.add_subplot(rows, columns, place, sharey=axes[0] if axes else None)
         axes.append(_panel(axes_or_new(ax), model, X, position, truth, compare, legend=place == 1))

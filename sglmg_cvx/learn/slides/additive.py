@@ -10,7 +10,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-from sglmg_cvx.errors import InputError
+from sglmg_cvx.errors import InputError, NoMinimizerError
 from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
 from sglmg_cvx.learn.slides.certificates import doubled
 from sglmg_cvx.learn.slides.components import AdditiveModel
@@ -32,7 +32,12 @@ class SparseAdditiveModel(AdditiveModel):
 
     def _fit_at(self, design: SplineDesign, l1: float, l2: float, method: str) -> None:
         problem = design.problem(l2, self._l3(l2))
-        solution = solve(problem, l1 / 2, tol=self.tol, method=method)
+        try:
+            solution = solve(problem, l1 / 2, tol=self.tol, method=method)
+        except NoMinimizerError as error:
+            if l1 == 0:
+                error.args = (f"{error} Those columns are spline basis functions; use l1 > 0.",)
+            raise
         self._keep_components(design.basis, design.shrinkage(l2) * solution.coef, solution.intercept)
         self.problem_, self.solution_ = problem, solution
         self.objective_, self.certificate_ = 2 * solution.objective, doubled(solution.certificate)

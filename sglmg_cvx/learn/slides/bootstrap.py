@@ -96,4 +96,4 @@ def _selected(
         raise InputError(
             f"estimator must have active_features_ or coef_ once fitted; received {estimator!r}."
         )
-    return np.atleast_2d(model.coef_).any(axis=0)
+    return np.count_nonzero(np.atleast_2d(model.coef_), axis=0) > 0

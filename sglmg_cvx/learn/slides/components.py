@@ -38,7 +38,7 @@ class AdditiveModel(Model):
 
     def _eta(self, X: np.ndarray) -> np.ndarray:
         start = np.full(len(X), self.intercept_)
-        return sum((self._component(j, X[:, j]) for j in self.active_features_), start)
+        return sum((self._component(j, X[:, j]) for j in self.active_features_.tolist()), start)
 
     def _keep_components(self, basis: AdditiveBasis, coef: np.ndarray, intercept: float) -> None:
         self.basis_, self.basis_coef_, self.intercept_ = basis, coef, intercept

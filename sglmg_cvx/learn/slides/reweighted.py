@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -28,7 +29,11 @@ SETTLED = 1e-9
 SLOW = 1e-3
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _WeightedLassos(Regressor):
+    init: Any = None
+    tol: float = 1e-12
+
     def _lasso(self, rows: Rows, lam: float, weights: np.ndarray, start: Any = None) -> Solution:
         """Minimise `MSE + lam sum_j weights_j |beta_j|`. An infinite weight fixes its coefficient at 0."""
         problem = Problem(rows.X, rows.y, group_weights=weights, sample_weight=rows.weights)
@@ -63,6 +68,7 @@ def _power_weights(coef: np.ndarray, gamma: float) -> np.ndarray:
         return np.abs(coef) ** (gamma - 1)
 
 
+@dataclass(eq=False, repr=False)
 class AdaptiveLasso(_WeightedLassos):
     """Minimises `MSE + lam sum_j |beta_j| / |init_j|^(1 - gamma)`, with a proof, for `0 <= gamma <= 1`.
 
@@ -70,8 +76,8 @@ class AdaptiveLasso(_WeightedLassos):
     Fitted: `coef_`, `intercept_`, `init_coef_`, `objective_`, `certificate_`.
     """
 
-    def __init__(self, lam: float = 0.1, gamma: float = 0.0, *, init: Any = None, tol: float = 1e-12) -> None:
-        self.lam, self.gamma, self.init, self.tol = lam, gamma, init, tol
+    lam: float = 0.1
+    gamma: float = 0.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         lam, gamma = number(self.lam, "lam", positive=True), fraction(self.gamma, "gamma")
@@ -83,8 +89,13 @@ class AdaptiveLasso(_WeightedLassos):
         return self
 
 
+@dataclass(eq=False, repr=False)
 class _Reweighting(_WeightedLassos):
     """Replace the penalty by its tangent at the current point, which lies above it, solve, and repeat."""
+
+    lam: float
+    _: KW_ONLY
+    max_iter: int = 500
 
     def _first_lam(self, lam: float) -> float:
         raise NotImplementedError
@@ -158,6 +169,7 @@ class _Reweighting(_WeightedLassos):
         return self
 
 
+@dataclass(eq=False, repr=False)
 class LGammaRegressor(_Reweighting):
     """A local solution of `MSE + lam sum_j |beta_j|^gamma`, for `0 < gamma <= 1`, by iterated reweighting.
 
@@ -166,16 +178,8 @@ class LGammaRegressor(_Reweighting):
     Also fitted: `coef_`, `intercept_`, `local_objective_`, `step_objectives_`, `n_iter_`, `converged_`.
     """
 
-    def __init__(
-        self,
-        lam: float = 0.1,
-        gamma: float = 0.5,
-        *,
-        init: Any = None,
-        max_iter: int = 500,
-        tol: float = 1e-12,
-    ) -> None:
-        self.lam, self.gamma, self.init, self.max_iter, self.tol = lam, gamma, init, max_iter, tol
+    lam: float = 0.1
+    gamma: float = 0.5
 
     def _first_lam(self, lam: float) -> float:
         if fraction(self.gamma, "gamma") == 0:
@@ -194,6 +198,7 @@ class LGammaRegressor(_Reweighting):
         return (self.gamma - 1) * self._slopes(coef) / np.abs(coef)
 
 
+@dataclass(eq=False, repr=False)
 class LogPenaltyRegressor(_Reweighting):
     """A local solution of `MSE + lam sum_j log(1 + |beta_j| / scale)`; otherwise as `LGammaRegressor`.
 
@@ -201,16 +206,8 @@ class LogPenaltyRegressor(_Reweighting):
     at zero. Here a zero coefficient can return.
     """
 
-    def __init__(
-        self,
-        lam: float = 0.01,
-        scale: float = 0.1,
-        *,
-        init: Any = None,
-        max_iter: int = 500,
-        tol: float = 1e-12,
-    ) -> None:
-        self.lam, self.scale, self.init, self.max_iter, self.tol = lam, scale, init, max_iter, tol
+    lam: float = 0.01
+    scale: float = 0.1
 
     def _first_lam(self, lam: float) -> float:
         return lam / number(self.scale, "scale", positive=True)

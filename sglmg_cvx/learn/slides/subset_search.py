@@ -17,7 +17,7 @@ def best_subset(X: np.ndarray, y: np.ndarray, cost: float) -> np.ndarray:
     p = X.shape[1]
     lengths = np.linalg.norm(X, axis=0)
     table = np.column_stack([X / np.where(lengths > 0, lengths, 1.0), y])
-    factors = np.linalg.qr(np.vstack([table, np.zeros((p + 1, p + 1))]), mode="r")[None]
+    factors = np.array([np.linalg.qr(np.vstack([table, np.zeros((p + 1, p + 1))]), mode="r")])
     subsets = np.zeros(1, dtype=np.int64)
     best, best_value = 0, float(y @ y)
     for column in range(p):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, qr
 
 from sglmg_cvx.learn.slides.clarabel import found_point
 
@@ -36,7 +36,7 @@ class TwoNormProblem:
             violators = np.flatnonzero(~working & (excess > 1e-13))
             if not violators.size:
                 break
-            working = coef.any(axis=1)
+            working[:] = coef.any(axis=1)
             working[violators[np.argsort(-excess[violators])[: max(10, working.sum())]]] = True
             part = TwoNormProblem(self.A[:, working], self.y, self.bends[working], self.l1, self.l2)
             coef[working] = part._refined(part._conic(coef[working]))
@@ -76,7 +76,7 @@ class TwoNormProblem:
         scaled = cp.Variable(self.bends.shape)
         coef = cp.multiply(self.l1 / (self.l1 + self.l2 * self.bends), scaled)
         table = np.column_stack([self.A.reshape(len(self.y), -1), self.y / unit])
-        table = np.linalg.qr(table, mode="r")  # the same sum of squares, from no more rows than columns
+        table = qr(table, mode="r")[0][: table.shape[1]]  # the same sum of squares, in fewer rows
         errors = table[:, -1] - table[:, :-1] @ cp.vec(coef, order="C")
         sizes = cp.norm(coef, axis=1)
         curvatures = cp.norm(cp.multiply(self.l2 / self.l1 * self.bends, coef), axis=1)

@@ -169,6 +169,11 @@ def test_bad_settings_are_refused_and_leave_no_fit(options, message):
         model.component(0, [0.5])
 
 
+def test_separation_without_a_penalty_names_the_remedy():
+    with pytest.raises(sg.NoMinimizerError, match="use l1 > 0"):
+        sg.SparseAdditiveClassifier(0).fit(DATA.X[:, :1], DATA.X[:, 0] > 0.5)
+
+
 def test_too_large_a_spline_design_is_refused_before_it_is_built():
     X = np.random.default_rng(0).random((30_000, 2))
     with pytest.raises(sg.InputError, match="Lower n_knots"):
