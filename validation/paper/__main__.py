@@ -55,6 +55,7 @@ def _options(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     extent.add_argument("--page", action="store_true", help="only write the page, from the stored results")
     parser.add_argument("--data", type=Path, metavar="FOLDER", help=f"X.csv and y.csv of {SOURCE}")
+    parser.add_argument("--skip-tables", action="store_true", help="run only the breast cancer study")
     parser.add_argument("--jobs", type=int, metavar="N", help="workers; one per core by default")
     parser.add_argument(
         "--dask",
@@ -66,6 +67,8 @@ def _options(arguments: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(arguments)
     if options.repetitions < 2:
         parser.error(f"--repetitions must be at least 2, for a standard error; got {options.repetitions}.")
+    if options.skip_tables and options.data is None:
+        parser.error("--skip-tables leaves nothing to run without --data.")
     if options.jobs is not None and options.jobs < 1:
         parser.error(f"--jobs must be at least 1; got {options.jobs}.")
     if options.dask and not find_spec("distributed"):
@@ -79,7 +82,8 @@ def _run(options: argparse.Namespace) -> Iterator[Results]:
     data = None if options.data is None else read_expression(options.data)  # a bad folder fails at once
     count, cache = (protocol.QUICK_REPETITIONS, None) if options.quick else (options.repetitions, CACHE)
     with _workers(options.dask, options.jobs or joblib.cpu_count()) as jobs:
-        yield compute(SIMULATION, simulation.run, simulation.tasks(count), cache, jobs)
+        if not options.skip_tables:
+            yield compute(SIMULATION, simulation.run, simulation.tasks(count), cache, jobs)
         if data is not None:
             X, y = data
             run, tasks = partial(breast_cancer.run, X, y), breast_cancer.tasks(count)

@@ -22,14 +22,25 @@ def read_expression(folder: Path) -> tuple[np.ndarray, np.ndarray]:
         raise sg.InputError(
             f"y in {folder} must have one column of labels: 1 for pCR, 0 for residual disease."
         )
-    X, y = _by_subject(table, labels).to_numpy(dtype=float), labels.to_numpy(dtype=float)[:, 0]
+    X, y = _numbers(_by_subject(table, labels)), labels.to_numpy(dtype=float)[:, 0]
     least = {1: protocol.TEST_PCR + protocol.FOLDS, 0: protocol.TEST_RD + protocol.FOLDS}
     for label, count in least.items():
         if (y == label).sum() < count:
             raise sg.InputError(f"y must label at least {count} subjects {label}; got {(y == label).sum()}.")
     if X.shape[1] < protocol.SCREENED_GENES:
         raise sg.InputError(f"X must have at least {protocol.SCREENED_GENES} probes; got {X.shape[1]}.")
-    return np.ascontiguousarray(X), y
+    return X, y
+
+
+def _numbers(table: pd.DataFrame) -> np.ndarray:
+    cells = table.to_numpy()
+    X = pd.to_numeric(cells.ravel(), errors="coerce").astype(float).reshape(cells.shape)
+    for row, column in np.argwhere(~np.isfinite(X))[:1]:
+        raise sg.InputError(
+            f"X must hold finite numbers; subject {table.index[row]}, probe {table.columns[column]} is "
+            f"{cells[row, column]}. Fill it in, or remove the probe."
+        )
+    return X
 
 
 def _find(folder: Path, stem: str) -> Path:

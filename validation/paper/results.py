@@ -65,7 +65,7 @@ class Results:
             raise sg.InputError(
                 f"{folder / name}.json must have format {FORMAT}; got {found}. Run the study."
             )
-        return cls(name, pd.read_csv(folder / f"{name}.csv.gz", float_precision="round_trip"), about)
+        return cls(name, pd.read_csv(folder / f"{name}.csv.gz"), about)
 
 
 def compute(
