@@ -73,6 +73,7 @@ class AdaptiveLasso(_WeightedLassos):
     """Minimises `MSE + lam sum_j |beta_j| / |init_j|^(1 - gamma)`, with a proof, for `0 <= gamma <= 1`.
 
     `init` is an array, an estimator with `coef_`, or None for a lasso at `2 (lam / 2)^(1 / (2 - gamma))`.
+    The proof is about the weights `|init_j|^(gamma - 1)` as rounded to float64.
     Fitted: `coef_`, `intercept_`, `init_coef_`, `objective_`, `certificate_`.
     """
 

@@ -23,6 +23,7 @@ class TwoNormAdditiveRegressor(Regressor, AdditiveModel):
 
     The splines and the fitted attributes are those of `SparseAdditiveRegressor`, less `problem_` and
     `solution_`. This penalty can also make a component exactly straight: its roughness is then 0.
+    The proof is about the spline design and its roughness values as stored in float64.
     """
 
     def __init__(
