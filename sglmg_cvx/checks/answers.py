@@ -44,7 +44,7 @@ class Answers:
 
 
 def is_path(lam: Any) -> bool:
-    return isinstance(lam, Iterator | Sequence) and not isinstance(lam, str) or getattr(lam, "ndim", 0) > 0
+    return (isinstance(lam, Iterator | Sequence) and not isinstance(lam, str)) or getattr(lam, "ndim", 0) > 0
 
 
 def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: Any) -> Answers:

@@ -42,8 +42,8 @@ def audit(
     lam : a number, or a sequence. For a sequence, the other arguments have one row per lam.
     coef : one value per column, in order or by name.
     intercept : 0 if left out.
-    latent : the parts W, as the coefficients of `X[:, problem.groups.members]` or as a matrix with one row per
-        group. They are judged by the objective of (7), so a wasteful decomposition counts as excess.
+    latent : the parts W, as the coefficients of `X[:, problem.groups.members]` or as a matrix with a row
+        per group. They are judged by the objective of (7), so a wasteful decomposition counts as excess.
     tol : the largest excess objective that passes, as a share of the certificate's scale.
     """
     answers, tol = answers_from(problem, lam, coef, intercept, latent), number(tol, "tol", positive=True)
@@ -95,7 +95,7 @@ def _differs_invisibly(X: Array, moved: Array, coef: Array) -> bool:
 
 
 def _nearer(splitter: Splitter, answer: Answers, optimum: Solution) -> Solution:
-    """The optimum that Newton reaches from the answer, so that a right answer is not blamed for its choice."""
+    """The optimum that Newton reaches from the answer, so that it is not blamed for its choice."""
     ids, parts = splitter.parts(answer.coef, splitter.exactly(answer.coef).tau)
     start = replace(optimum, point=Point(answer.intercepts[0], answer.coef[0].copy(), ids, parts[0]))
     return solve(optimum.problem, optimum.lam, start=start)

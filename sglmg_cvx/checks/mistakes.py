@@ -23,17 +23,17 @@ _MOST_DUPLICATED_CELLS = 20_000_000
 
 class Mistake(NamedTuple):
     cause: str
-    change: str  # completes "the optimum of the problem with ..."
+    change: str  # completes "the answer solves the problem with ..."
 
 
 _WEIGHTS = {
-    "sqrt": Mistake("sqrt weights", "group weights sqrt(size), or group_weights='sqrt'"),
-    "unit": Mistake("unit weights", "every group weight 1, or group_weights='unit'"),
-    "paper": Mistake("paper weights", "group weights size^0.315, or group_weights='paper'"),
+    "sqrt": Mistake("sqrt weights", "group_weights='sqrt', the root of each size"),
+    "unit": Mistake("unit weights", "group_weights='unit', all 1"),
+    "paper": Mistake("paper weights", "group_weights='paper', size^0.315"),
 }
 _ORTHONORMAL = Mistake(
     "orthonormalised groups",
-    "each group orthonormalised, so that d_j ||X W_j|| / sqrt(n) is penalised, as in grpreg",
+    "each group orthonormalised, which penalises d_j ||X W_j|| / sqrt(n) as grpreg does",
 )
 MISSING_INTERCEPT = Mistake("missing intercept", "no intercept")
 PENALISED_INTERCEPT = Mistake("penalised intercept", "lam |intercept| added to the penalty")
@@ -44,7 +44,7 @@ _FLIPPED_SIGN = Mistake("flipped sign", "the sign of the linear predictor revers
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """The design that the solver may have used, with a group for each of the `Splitter`'s, and the answers in it."""
+    """A design that the solver may have used, with the `Splitter`'s groups, and the answers in it."""
 
     mistake: Mistake | None
     X: Array

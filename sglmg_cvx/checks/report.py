@@ -86,11 +86,11 @@ class Audit:
 
     def findings(self) -> list[str]:
         interval = f"{outward(self.excess_lower, ROUND_FLOOR)} to {outward(self.excess_upper, ROUND_CEILING)}"
+        relative = outward(self.relative_excess, ROUND_CEILING)
         lines = [
             "the objective is not finite"
             if self.verdict == "invalid"
-            else f"excess objective {interval}, proved; at most {outward(self.relative_excess, ROUND_CEILING)} "
-            f"of the scale (tol {self.tol:g})"
+            else f"excess objective {interval}, proved; at most {relative} of the scale (tol {self.tol:g})"
         ]
         if math.isfinite(self.coef_error + self.intercept_error):
             lines.append(

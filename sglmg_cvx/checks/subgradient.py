@@ -30,7 +30,7 @@ class SubgradientCheck:
     """The conditions in floating point; `audit` gives the proof. Each array has one entry per group.
 
     A violation is the distance from g[N_j] to what Proposition 1 allows, over the bound. Where there is no
-    bound (the intercept, free columns, lam d_j = 0), it is over the gradient that a typical residual could give.
+    bound (the intercept, free columns, lam d_j = 0), it is over what a typical residual could give.
     """
 
     lam: float
@@ -70,8 +70,9 @@ class SubgradientCheck:
         lines = [
             f"Proposition 1 {'holds' if self.holds else 'fails'} at lam = {self.lam:.6g}: "
             f"worst violation {self.worst_violation:.2g} (tol {self.tol:g})",
-            f"intercept {self.intercept_violation:.2g}, unpenalised columns {self.unpenalized_violation:.2g}; "
-            f"{self.active.sum()} of {len(self.active)} groups active, {(self.violation > self.tol).sum()} violated",
+            f"intercept {self.intercept_violation:.2g}, free columns {self.unpenalized_violation:.2g}; "
+            f"{self.active.sum()} of {len(self.active)} groups active, "
+            f"{(self.violation > self.tol).sum()} violated",
             f"{'group':<14}" + "".join(f"{name:>15}" for name in _PER_GROUP),
         ]
         for j in np.lexsort([-self.length, -self.violation * (self.violation > self.tol)])[:_SHOWN]:

@@ -1,4 +1,4 @@
-"""A cheap screen of the neighbouring problems: how nearly the answers meet each one's optimality conditions."""
+"""A cheap screen of the neighbouring problems: how nearly the answers meet the conditions of each."""
 
 from __future__ import annotations
 
@@ -34,19 +34,26 @@ class Suspect:
         return len(self.neighbour.mistakes) + (2 if self.factor_name is None else self.factor != 1)
 
 
-def ranked_suspects(splitter: Splitter, answers: Answers) -> list[tuple[float, Suspect]]:
-    """Those worth solving, each after its score, with the lowest score first."""
+def ranked_suspects(splitter: Splitter, answers: Answers) -> list[Suspect]:
+    """Those worth solving, the likeliest first."""
     if not (answers.lams.all() and len(splitter.groups)):  # no penalty, so no conditions on groups
-        found = [
-            x for x in neighbours(splitter, answers) if len(x.mistakes) == 1 and x.weights is splitter.weights
+        single = (x for x in neighbours(splitter, answers) if len(x.mistakes) == 1)
+        return [
+            Suspect(x, 1.0, "1", 0.0)
+            for x in single
+            if x.weights is splitter.weights and x.columns.mistake is None
         ]
-        return [(1.0, Suspect(x, 1.0, "1", 0.0)) for x in found if x.columns.mistake is None]
     screen = _Screen(splitter, answers)
     ours, *others = (suspect for x in neighbours(splitter, answers) for suspect in screen.suspects(x))
-    baseline = ours.mismatch if ours.mismatch < 1 else 1.0
-    passing = [x for x in others if x.mismatch <= min(_IMPROVEMENT * baseline, _LARGEST_MISMATCH)]
-    scored = [((x.mismatch / baseline + _GOOD_ENOUGH) * 3**x.complexity, x) for x in passing]
-    return sorted(scored, key=lambda pair: round(pair[0], 6))
+    baseline = max(ours.mismatch, 1e-300) if ours.mismatch < 1 else 1.0
+    # At lam / n the gradient is so small that a solver's own tolerance hides it, so that case has no cap.
+    passing = [
+        x
+        for x in others
+        if x.mismatch <= min(_IMPROVEMENT * baseline, _LARGEST_MISMATCH)
+        or (x.complexity == 1 and x.factor < 0.1 and x.mismatch <= _IMPROVEMENT * ours.mismatch)
+    ]
+    return sorted(passing, key=lambda x: round((x.mismatch / baseline + _GOOD_ENOUGH) * 3**x.complexity, 6))
 
 
 class _Screen:
@@ -93,15 +100,17 @@ class _Screen:
             elif PENALISED_INTERCEPT in neighbour.mistakes:
                 over = pull / factor - 1
                 mismatch = np.maximum(mismatch, np.where(neighbour.columns.intercepts, np.abs(over), over))
+            else:
+                mismatch = np.where(neighbour.columns.intercepts, math.inf, mismatch)
             return Suspect(neighbour, factor, name, middle(mismatch))
 
         yield at(1.0, "1")
         estimate = float(np.exp(middle(level)))
-        if 0 < estimate < math.inf and estimate != 1 and middle(scatter) <= _LARGEST_MISMATCH:
+        if 0 < estimate < math.inf and estimate != 1 and len(neighbour.mistakes) < 2:
             yield at(estimate, None)
-            for name, factor in self.round_factors.items():
-                if factor != 1 and abs(math.log(estimate / factor)) < _ROUND_FACTOR:
-                    yield at(factor, name)
+            name, factor = min(self.round_factors.items(), key=lambda pair: abs(math.log(estimate / pair[1])))
+            if factor != 1 and abs(math.log(estimate / factor)) <= _ROUND_FACTOR + middle(scatter):
+                yield at(factor, name)
 
 
 def middle(values: Array) -> float:

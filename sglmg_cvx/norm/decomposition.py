@@ -21,7 +21,7 @@ _TIE = 1e-11
 
 
 def group_lengths(groups: Groups, entries: Array) -> Array:
-    """The Euclidean length of each group's entries, along the last axis. No square overflows or underflows."""
+    """The length of each group's entries, along the last axis. No square overflows or underflows."""
     lengths, filled = np.zeros((*entries.shape[:-1], len(groups))), groups.sizes > 0
     lengths[..., filled] = np.hypot.reduceat(np.abs(entries), groups.starts[:-1][filled], axis=-1)
     return lengths
@@ -29,7 +29,7 @@ def group_lengths(groups: Groups, entries: Array) -> Array:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decomposition:
-    """beta = sum_j W_j at the least cost, `value` = sum_j d_j ||W_j||. Only `lower` and `upper` are proved."""
+    """beta = sum_j W_j at the least cost, `value` = sum_j d_j ||W_j||. Only the two bounds are proved."""
 
     norm: GraphNorm
     beta: Array

@@ -36,7 +36,7 @@ _TOLERANCE = 1e-12
 class GraphNorm:
     """The norm of a graph, or of any overlapping groups.
 
-    `norm(beta)`, `dual`, `bounds` and `prox` take one vector, or an array with one vector along its last axis.
+    `norm(beta)`, `dual`, `bounds` and `prox` take one vector, or an array with vectors along its last axis.
 
     Parameters
     ----------
@@ -112,9 +112,10 @@ class GraphNorm:
         with quiet_and_serial():
             split = splitter.exactly(rows) if exactly else splitter.roughly(rows)
             split = split.amended(split.loose(_TOLERANCE), lambda chosen: splitter.exactly(rows[chosen]))
-            for i in np.flatnonzero(split.loose(_TOLERANCE))[:1]:
+            for i in split.loose(_TOLERANCE)[:1]:
                 raise CertificationError(
-                    f"The norm was not found to {_TOLERANCE:g}: it is between {split.lower[i]} and {split.upper[i]}."
+                    f"The norm was not found to {_TOLERANCE:g}: "
+                    f"it is between {split.lower[i]} and {split.upper[i]}."
                 )
         return split
 
@@ -185,7 +186,8 @@ def _given_features(features: Any) -> Names:
     names = tuple(features) if isinstance(features, Iterable) and not isinstance(features, str) else ()
     if not 0 < len(names) == len(set(map(str, names))):
         raise InputError(
-            f"features must be a number from 1 to {MOST_COLUMNS:,}, or distinct names; got {str(features)[:60]}."
+            f"features must be a number from 1 to {MOST_COLUMNS:,}, or distinct names; "
+            f"got {str(features)[:60]}."
         )
     return names
 

@@ -67,7 +67,7 @@ def _gram(packing: Packing, chosen: Array, roots: Array) -> Array:
 
 
 def _safe_move(packing: Packing, tau: Array, step: Array, cover: Array) -> Array:
-    """Hold back only the groups whose columns would lose their cover; failing that, shorten the whole step."""
+    """Hold back the groups whose columns would lose their cover; failing that, shorten the whole step."""
     groups, moved = packing.groups, tau + step
     fall = 1 - packing.cover(moved) / cover
     if fall.max() <= _LARGEST_FALL:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 from numpy import ndarray as Array
 
@@ -12,13 +14,14 @@ from sglmg_cvx.proof.scalars import midpoints, to_arb
 
 
 def sharpened(splitter: Splitter, vectors: Array, tau: Array, witness: Array) -> Array:
-    """The witnesses as exact `arb` numbers, after one Newton step on loads computed at the current precision."""
+    """The witnesses as exact `arb` numbers, after one Newton step on loads at the current precision."""
     u, weights = ArbBalls(witness), to_arb(splitter.weights)
     overloads = ((u * u).sums(splitter.groups.incidence).mid / (weights * weights) - 1).astype(float)
     change = np.zeros(witness.shape)
     for i in np.flatnonzero(tau.any(axis=1)):
         packing, _ = splitter.packing(vectors[i])
         multipliers = tau[i, packing.ids]
-        step = newton_step(packing, multipliers, overloads[i, packing.ids], tie=-1e-15)
-        change[i, packing.columns] = -packing.spread(step) / packing.cover(multipliers)
+        with suppress(np.linalg.LinAlgError):  # the float64 witness still gives a bound
+            step = newton_step(packing, multipliers, overloads[i, packing.ids], tie=-1e-15)
+            change[i, packing.columns] = -packing.spread(step) / packing.cover(multipliers)
     return np.asarray(midpoints(u.to_arb() + witness * change))

@@ -1,4 +1,4 @@
-"""From vectors in the user's units to packing problems, and back to parts and witnesses. Nothing is proved."""
+"""From vectors to packing problems, and back to parts and witnesses. Nothing is proved."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _ENTRIES_PER_BATCH = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """For one vector a row: d_j ||W_j|| in units of `size`, for each group of a `Splitter`, and the witness."""
+    """Row by row: d_j ||W_j|| in units of `size`, for each group of a `Splitter`, and the witness."""
 
     tau: Array
     witness: Array
@@ -32,13 +32,16 @@ class Split:
     lower: Array  # the norm lies between these, up to rounding
     upper: Array
 
-    def loose(self, tol: Array | float) -> Array:
-        """A mask of the rows whose norm is not yet known to this relative error."""
-        return ~(self.lower >= self.upper * (1 - tol) - _SUBNORMAL)
+    def loose(self, tol: float) -> Array:
+        """The rows whose norm is not yet known to this relative error."""
+        return np.flatnonzero(~(self.lower >= self.upper * (1 - tol) - _SUBNORMAL))
+
+    def __getitem__(self, rows: Array) -> Split:
+        return Split(**{name: values[rows] for name, values in vars(self).items()})
 
     def amended(self, rows: Array, redo: Callable[[Array], Split]) -> Split:
-        """With the rows of this mask found again."""
-        if not rows.any():
+        """With these rows found again."""
+        if len(rows) == 0:
             return self
         fields = {name: values.copy() for name, values in vars(self).items()}
         for name, values in vars(redo(rows)).items():
@@ -56,8 +59,9 @@ class Splitter:
         self.ids, self.groups, self.weights = roles.ids[kept], roles.groups.take(kept), roles.weights[kept]
         self.price = np.where(roles.penalized, self.groups.smallest_weight(self.weights), 0.0)
         self.entries = (self.price[self.groups.members] / self.weights[self.groups.owners]) ** 2
+        self.matrix = self.groups.matrix(self.entries)
 
-    def _scaled(self, vectors: Array) -> tuple[Array, Array]:
+    def scaled(self, vectors: Array) -> tuple[Array, Array]:
         """b, and its unit. The largest entry is divided out first, so that no product overflows."""
         sizes = np.where(self.roles.penalized, np.abs(vectors), 0.0)
         largest = sizes.max(axis=1, keepdims=True)
@@ -67,13 +71,13 @@ class Splitter:
 
     def packing(self, vector: Array, step: float = 0.0) -> tuple[Packing, float]:
         """With a step, the problem of the proximal operator."""
-        b, (size,) = self._scaled(vector[None])
+        b, (size,) = self.scaled(vector[None])
         shift = (self.price * math.sqrt(step) / np.sqrt(size)) ** 2 if step else np.zeros(len(vector))
         return pack(self.groups, self.entries, b, shift[None]), size
 
     def roughly(self, vectors: Array) -> Split:
         """Many vectors at once, with no exact zeros. A few may be left `loose`."""
-        b, size = self._scaled(vectors)
+        b, size = self.scaled(vectors)
         tau, u = np.zeros((len(b), len(self.groups))), np.zeros(b.shape)
         nonzero, count = np.flatnonzero(size), max(1, _ENTRIES_PER_BATCH // max(len(self.entries), 1))
         for start in range(0, len(nonzero), count):
@@ -84,7 +88,7 @@ class Splitter:
             tau[rows[owner], group], u[rows[row], column] = follow_central_path(
                 packing, row, owner, FULL_PRECISION
             )
-        return self._split(vectors, tau, u)
+        return self.split(vectors, tau, u)
 
     def exactly(self, vectors: Array) -> Split:
         """Each vector to full precision, with exact zeros."""
@@ -92,7 +96,7 @@ class Splitter:
         for row, vector in zip(tau, vectors, strict=True):
             packing, _ = self.packing(vector)
             row[packing.ids] = optimal_multipliers(packing)[0]
-        return self._split(vectors, tau)
+        return self.split(vectors, tau)
 
     def from_costs(self, vectors: Array, costs: Array, steps: int) -> Split:
         """Some Newton steps from a guess at each d_j ||W_j||."""
@@ -100,15 +104,15 @@ class Splitter:
         for i in np.flatnonzero(vectors[:, self.roles.penalized].any(axis=1)):
             packing, size = self.packing(vectors[i])
             tau[i, packing.ids] = refine(packing, costs[i, packing.ids] / size, steps)[0]
-        return self._split(vectors, tau)
+        return self.split(vectors, tau)
 
-    def _split(self, vectors: Array, tau: Array, u: Array | None = None) -> Split:
-        b, size = self._scaled(vectors)
-        A = self.groups.matrix(self.entries)
-        cover = tau @ A
+    def split(self, vectors: Array, tau: Array, u: Array | None = None) -> Split:
+        """The bounds that these multipliers give. By default they give u too."""
+        b, size = self.scaled(vectors)
+        cover = tau @ self.matrix
         implied = np.divide(b, cover, out=np.zeros(b.shape), where=cover > 0)
         u = implied if u is None else u
-        heaviest = np.sqrt((A @ (u * u).T).max(axis=0, initial=0.0))
+        heaviest = np.sqrt((self.matrix @ (u * u).T).max(axis=0, initial=0.0))
         u = u / np.where(heaviest > 0, heaviest, 1.0)[:, None]
         upper = np.sqrt((b * implied).sum(axis=1) * tau.sum(axis=1)) + (b * (cover == 0)).sum(axis=1)
         return Split(tau, np.sign(vectors) * u * self.price, size, (b * u).sum(axis=1) * size, upper * size)
@@ -125,7 +129,7 @@ class Splitter:
         return self.ids[used], shares / totals[:, groups.members] * vectors[:, groups.members]
 
     def latent(self, vector: Array, tau: Array) -> Array:
-        """W in the layout of (7). A free or negligible entry goes whole into a cheapest group that holds it."""
+        """W in the layout of (7). A free or negligible entry goes whole into its cheapest group."""
         groups, (ids, parts) = self.data.groups, self.parts(vector[None], tau[None])
         latent = np.zeros(len(groups.members))
         latent[groups.entries(ids)[0]] = parts[0]

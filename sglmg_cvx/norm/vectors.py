@@ -27,7 +27,7 @@ def real_array(values: Any, name: str) -> Array:
 
 
 def by_column(values: Any, name: str, names: Names) -> Array:
-    """An array whose last axis runs over the columns. A dict, Series or DataFrame is matched by its labels."""
+    """An array whose last axis runs over the columns. A dict, Series or DataFrame is matched by name."""
     positions = tuple(range(len(names)))
     if hasattr(values, "columns") and names != positions and tuple(values.columns) != positions:
         if set(map(str, values.index)) == set(map(str, names)) != set(map(str, values.columns)):
@@ -48,8 +48,8 @@ def by_column(values: Any, name: str, names: Names) -> Array:
     result = real_array(values, name)
     if result.shape[-1:] != (len(names),):
         raise InputError(
-            f"{name} must have one value per column ({len(names)}), with one vector a row if there are several; "
-            f"got shape {result.shape}."
+            f"{name} must have one value per column ({len(names)}), with one vector a row if there are "
+            f"several; got shape {result.shape}."
         )
     return result
 

@@ -22,7 +22,7 @@ def norm_interval(data: Data, beta: Balls, ids: Array, parts: Array, witness: Ar
         :, 0
     ]
 
-    # 2. From below, by Hoelder's inequality: u'beta over the dual norm of u, for any u on the penalised columns.
+    # 2. From below, by Hoelder: u'beta over the dual norm of u, for any u on the penalised columns.
     lower = upper * 0
     u = np.where(roles.penalized, witness, 0.0)
     rows = np.flatnonzero((u != 0).any(axis=1))
