@@ -92,7 +92,7 @@ def check_equivalence(
             if case != "ridge" or not 0 < weights[0] < math.inf:
                 raise InputError(
                     f"ridge needs the complete graph and a positive, finite weight; got the {case} case "
-                    f"with the weights {listing(weights)}. Give lam."
+                    f"with the weights {listing(weights.tolist())}. Give lam."
                 )
             ridge = number(ridge, "ridge")
             lam = _ridge_side(problem, blocks, ridge, weights[0])[1]

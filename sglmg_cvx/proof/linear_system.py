@@ -22,7 +22,7 @@ def exact_span(matrix: Array) -> tuple[Array, Array]:
     """
     rows, width = matrix.shape
     if width <= rows:
-        triangle = np.linalg.qr(_unit_columns(matrix)[0], mode="r")
+        triangle = np.asarray(np.linalg.qr(_unit_columns(matrix)[0], mode="r"))
         if (np.abs(triangle.diagonal()) > _LOOKS_DEPENDENT).all():
             return np.arange(width), np.ones(width, dtype=bool)
     reduced, _, rank = fmpz_mat(rows, width, integer_columns(matrix)[0].ravel().tolist()).rref()
@@ -42,14 +42,14 @@ def solution_bounds(matrix: FloatBalls, limits: Array) -> Array | None:
     A result also proves that every such A has full column rank. A limit that is not finite drops its row.
     """
     known = np.array([limit.is_finite() for limit in limits], dtype=bool)
-    matrix, limits = matrix[known], [limit.abs_upper() for limit in limits[known]]
+    matrix, sizes = matrix[known], [limit.abs_upper() for limit in limits[known]]
     rows, width = matrix.mid.shape
     if width == 0 or width > rows:
         return None if width else to_arb(np.zeros(0))
 
     # 1. Scale the rows and the columns, so that S = diag(w) A diag(s) and x = e / s have |S x| <= unit.
-    unit = sorted(limits)[rows // 2]
-    w = np.array([1.0 if limit <= unit else max(float_below(unit / limit), 0.0) for limit in limits])
+    unit = sorted(sizes)[rows // 2]
+    w = np.array([1.0 if size <= unit else max(float_below(unit / size), 0.0) for size in sizes])
     rough, s = _unit_columns(matrix.mid * w[:, None])
     scaled = matrix * FloatBalls(w[:, None]) * FloatBalls(s)
 

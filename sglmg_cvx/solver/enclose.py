@@ -21,6 +21,7 @@ from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.threads import quiet_and_serial
 
 MOST_DIGITS = 10_000
+MOST_CELLS = 20_000_000  # each cell of X becomes a ball, of about 100 bytes in all
 _FEWEST_WORKING_DIGITS = 20  # enough to tell a tie from a near miss of one rounding error
 _SPARE_DIGITS = 12
 _MOST_ROUNDS = 3
@@ -38,6 +39,12 @@ def enclose(solution: Solution, digits: int = 30) -> Enclosure:
         )
     if not isinstance(digits, Integral) or isinstance(digits, bool) or not 1 <= int(digits) <= MOST_DIGITS:
         raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS:,}; got {digits!r}.")
+    n, p = solution.problem.data.X.shape
+    if n * p > MOST_CELLS:
+        raise InputError(
+            f"solution is too large to enclose: X is {n:,} x {p:,}, and the size limit is {MOST_CELLS:,} "
+            "cells. Its certificate still bounds the objective."
+        )
     digits, working = int(digits), max(int(digits), _FEWEST_WORKING_DIGITS)
     with quiet_and_serial():
         for _ in range(_MOST_ROUNDS):

@@ -18,6 +18,7 @@ from sglmg_cvx.solver.design import Design, Iterate
 from sglmg_cvx.solver.newton import Newton, Step
 
 GUARD_BITS = 64
+_BITS_AHEAD = 512
 _NEARLY_TIGHT = 0.99
 _MOST_STALLS = 4
 _MOST_ARB_STALLS = 40  # such steps may first have to move t a long way
@@ -63,6 +64,7 @@ class _PreciseState:
         self.arb_step = arb_step
         self.newton, self.work, self.design = newton, newton.work, newton.design
         self.evaluator = Evaluator(self.design.data, ArbBalls)
+        self.y = self.evaluator.y  # now, at the full precision
         self.rest = self.work.index[self.design.n_flat :] - self.design.n_flat
         self.sources = np.concatenate([np.arange(len(self.design.flat)), len(self.design.flat) + self.rest])
         self.X = ArbBalls(self.design.data.X[:, self.design.sources[self.sources]])
@@ -72,12 +74,14 @@ class _PreciseState:
         self.by_column = self.work.groups.incidence.T.tocsr()
 
     def run(self, bits: int, most_stalls: int) -> PreciseFit:
-        best, stalls = math.inf, 0
+        best, stalls, full = math.inf, 0, bits + GUARD_BITS
         while stalls < most_stalls:
-            exponent = self.advance()
-            if abs(exponent) == math.inf or exponent < -bits:
+            working = int(min(full, _BITS_AHEAD - min(best, 0)))  # early steps need few of the digits
+            with precision(working):
+                exponent = self.advance()
+            if exponent == math.inf or (exponent < -bits and working == full):
                 return self.result(converged=exponent < 0)
-            stalls, best = (0 if exponent < best - 1 else stalls + 1), min(best, exponent)
+            stalls, best = (0 if exponent < best - 1 else stalls + 1), max(min(best, exponent), -full)
         return self.result(converged=False)
 
     def _residual(self) -> tuple[arb, Array, Array]:
@@ -87,7 +91,7 @@ class _PreciseState:
         return (
             intercept,
             values,
-            midpoints(self.design.data.family.residual(midpoints(eta), self.evaluator.y)),
+            midpoints(self.design.data.family.residual(midpoints(eta), self.y)),
         )
 
     def advance(self) -> float:

@@ -90,7 +90,7 @@ def test_the_csv_files_say_what_the_json_says(folder, name):
     assert read("group_weights")["weight"].tolist() == [
         np.inf if d is None else d for d in record["group_weights"]
     ]
-    assert read("optimum")["coef"].tolist() == [text or "" for text in record["optimum"]["coef"]]
+    assert read("optimum")["coef"].fillna("").tolist() == [text or "" for text in record["optimum"]["coef"]]
     assert index.set_index("name").loc[name, "lam"] == pytest.approx(record["lam"], rel=1e-15)
     assert index["name"].tolist() == [
         row["name"] for row in json.loads((folder / "index.json").read_text())["problems"]

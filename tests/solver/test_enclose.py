@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mpmath import log, mp, mpf, sqrt
 from scipy.linalg import hadamard
+from scipy.optimize import linprog
 
 import sglmg_cvx as sg
 from sglmg_cvx.datasets import paper_example, reference_problems
@@ -186,6 +187,28 @@ def test_permuting_columns_and_repeating_rows_keeps_the_digits(seed, family):
     for k, text in zip(order, repeated.coef, strict=True):
         assert abs(mpf(text) - mpf(weighted.coef[k])) <= weighted.radius
     np.testing.assert_array_equal(weighted.zero[order], repeated.zero)
+
+
+@given(st.integers(0, 10**6))
+def test_on_tied_integer_data_every_claim_holds_at_a_corner_of_the_optimal_set(seed):
+    """The optima are beta = g E't, for the t >= 0 on tight groups that give eta: a linear program."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-1, 2, (4, 7)), rng.integers(-3, 4, 4)
+    problem = sg.Problem(X, y, rng.random((7, 7)) < rng.choice([0, 0.08, 0.2]), group_weights="unit")
+    solution = sg.solve(problem, 0.25, method="newton")
+    box, E = sg.enclose(solution, 20), problem.groups.incidence.toarray()
+    eta = solution.intercept + X @ solution.coef
+    g = X.T @ (y - eta) / 4
+    limits = [(0, None if size > 0.25 - 1e-9 else 0) for size in np.sqrt(E @ g**2)] + [(None, None)]
+    first = problem.groups.representatives(problem.group_weights)
+    for cost in (direction := rng.standard_normal(8), -direction):
+        *t, intercept = linprog(cost, A_eq=np.c_[X * g @ E.T, np.ones(4)], b_eq=eta, bounds=limits).x
+        claimed = np.array([*box.coef, box.intercept], dtype=float)
+        assert not (np.abs(claimed - np.append(g * (t @ E), intercept)) > 1e-6).any()
+        assert (np.bincount(first, t, 7)[box.nonzero_groups] > 1e-9).all()
+        assert not np.any(t, where=box.zero_groups)
+    assert box.digits == 20
+    np.testing.assert_allclose(np.array(box.eta, dtype=float), eta, atol=1e-9)
 
 
 def test_the_result_pickles_prints_by_name_and_leaves_the_precision_alone():

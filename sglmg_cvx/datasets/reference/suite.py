@@ -62,8 +62,9 @@ class ReferenceProblem:
 @cache
 def _build(recipe: Recipe) -> ReferenceProblem:
     draw = Draw(recipe.name, recipe.n, recipe.p, recipe.correlation)
-    options = {"X": draw.X, "y": draw.response(recipe.family, draw.eta)} | recipe.options(draw)
-    draw.X = options["X"]
+    options: dict[str, Any] = {"X": draw.X, "y": draw.response(recipe.family, draw.eta)}
+    options |= recipe.options(draw)
+    draw.X = options["X"]  # the graph follows its width
     family = Weibull(WEIBULL_SHAPE) if recipe.family == "weibull" else recipe.family
     problem = Problem(graph=draw.graph(recipe.graph), family=family, **options)
     lam = recipe.lam
