@@ -44,6 +44,19 @@ def read_only(values: Array) -> Array:
     return values
 
 
+class ReadOnlyArrays:
+    """Unpickled arrays are writable, and an edit would leave a certificate that is about other numbers."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.lock_arrays()
+
+    def lock_arrays(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                read_only(value)
+
+
 def _place(index: Sequence[int], entry: str, names: Sequence[Hashable] | None) -> str:
     if len(index) != 2:
         return f"{entry} {index[0] if len(index) else 0}"

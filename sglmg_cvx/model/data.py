@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.arguments import ReadOnlyArrays
 from sglmg_cvx.model.families import Family
 from sglmg_cvx.model.groups import Groups
 
@@ -27,7 +28,7 @@ class Roles:
 
 
 @dataclass(frozen=True, eq=False)
-class Data:
+class Data(ReadOnlyArrays):
     """P = sum_i v_i loss(eta_i, y_i) + lam ||beta||_{G,d} + sum_k ridge_k beta_k^2 / 2.
 
     Here eta = b0 + X beta + offset, and v is `sample_weight` over its sum. Rows of weight zero are not here.

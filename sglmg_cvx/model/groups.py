@@ -11,9 +11,11 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
+from sglmg_cvx.model.arguments import ReadOnlyArrays, read_only
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Groups(Sequence[Array]):
+class Groups(ReadOnlyArrays, Sequence[Array]):
     """A sequence of sorted index arrays: group j is `members[starts[j]:starts[j + 1]]`.
 
     `members` is also the duplicated layout of problem (7): one entry per latent variable.
@@ -51,7 +53,7 @@ class Groups(Sequence[Array]):
 
     @cached_property
     def sizes(self) -> Array:
-        return self.starts[1:] - self.starts[:-1]
+        return read_only(self.starts[1:] - self.starts[:-1])
 
     @cached_property
     def owners(self) -> Array:

@@ -15,6 +15,7 @@ import numpy as np
 from flint import arb
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.arguments import ReadOnlyArrays
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.flat_columns import flat_basis
 from sglmg_cvx.proof.norm_bounds import Balls, dual_norm_above, norm_above
@@ -23,7 +24,7 @@ from sglmg_cvx.proof.scalars import to_arb
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class Point(ReadOnlyArrays):
     """An untrusted candidate, in floats, fractions or `arb`. `parts` holds W_j[N_j] for each of `groups`."""
 
     intercept: Any
@@ -157,7 +158,7 @@ class Evaluator:
         return r, a
 
     def lower(self, lams: Array, points: Sequence[Point], residuals: Array) -> Array:
-        """Balls whose lower ends are at most the optimum. A finite one proves that a minimiser exists."""
+        """Balls whose lower ends are at most the optimum. With a finite P, a finite one proves existence."""
         return self.dual_value(lams[0], *self.dual_point(lams, np.array([x.coef for x in points]), residuals))
 
     def dual_value(self, lam: float, r: Balls, a: Balls) -> Array:

@@ -20,7 +20,7 @@ from sglmg_cvx.proof.scalars import float_above, float_below, precision
 
 DEFAULT_BITS = 192
 _CELLS_PER_BATCH = 400_000
-_EXACT_FIT = 1e-27  # a null deviance this small, in the family's unit, is the rounding of the intercept
+_EXACT_FIT = 1e-30  # a null deviance this small, in the family's unit, is a few roundings of y
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,12 @@ class Certificate:
 
 @contextmanager
 def evaluating(data: Data, bits: int | None) -> Iterator[Evaluator]:
-    """Everything in `arb` at that precision or, for None, the sums of products in `FloatBalls`."""
-    flushes_subnormals = np.float64(5e-324) * 2 == 0  # some libraries switch that on for the whole process
-    if bits is None and flushes_subnormals:
-        bits = DEFAULT_BITS
+    """Sums and products in `arb` at that precision or, for None, in `FloatBalls`."""
     with precision(bits or 64), np.errstate(all="ignore"):
         yield Evaluator(data, FloatBalls if bits is None else ArbBalls)
 
 
-def _rounded(lower: arb, upper: arb, scale: float) -> Certificate:
+def rounded(lower: arb, upper: arb, scale: float) -> Certificate:
     gap = float_above(upper - lower)
     relative_gap = float_above(arb(gap) / scale) if scale > 0 else math.inf
     return Certificate(float_below(lower), float_above(upper), gap, relative_gap, scale)
@@ -105,7 +102,7 @@ def certify_many(
                         unit = max(float_below(lower - saturated), 0.0)
                     else:
                         unit = scale[i] if isinstance(scale, Sequence) else scale
-                    certificates[i] = _rounded(lower, upper, unit)
+                    certificates[i] = rounded(lower, upper, unit)
     return [certificates[i] for i in range(len(values))]
 
 
@@ -135,15 +132,16 @@ def certify(
 
 
 def null_scale(data: Data, point: Point, witness: Array, bits: int | None) -> float | None:
-    """A lower bound, right to 0.1%, on the null model's loss less the saturated one's; None if undecided.
+    """A lower bound on the null model's objective less the saturated loss; None if undecided.
 
-    If the null model is proved to fit y to rounding, that is about zero, and the family's unit stands in.
+    If the null model fits y to rounding, that is about zero, and the family's unit stands in. Without
+    `bits`, the answer must be plain from both bounds; with them, the witness has more digits than the point.
     """
     with evaluating(data, bits) as evaluator:
         null, saturated = np.array([math.inf]), evaluator.saturated()
         least = float_below(evaluator.lower(null, [point], witness[None])[0] - saturated)
         most = float_above(evaluator.upper(null, [point])[0] - saturated)
-    unit = data.family.unit(data.statistic, data.v)
-    if least > -math.inf and most <= _EXACT_FIT * unit:
-        return unit
-    return least if least >= max(0.999 * most, _EXACT_FIT * unit / 2) else None
+    unit = data.family.unit(data.statistic)
+    if least > _EXACT_FIT * unit:
+        return least if least >= 0.999 * most or (bits and most < math.inf) else None
+    return unit if least > -math.inf and most <= _EXACT_FIT * unit * (1e6 if bits else 1) else None

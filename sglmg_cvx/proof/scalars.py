@@ -11,13 +11,27 @@ import numpy as np
 from flint import arb, ctx, fmpq
 from numpy import ndarray as Array
 
+from sglmg_cvx.errors import CertificationError
+
 _precision_lock = threading.RLock()
 _from_floats = np.frompyfunc(arb, 1, 1)
+
+
+def _check_arithmetic() -> None:
+    """A library can change the floating-point mode of the whole process."""
+    one, smallest = np.ones(2), np.full(2, 5e-324)
+    to_nearest = (one + np.array([2.0**-54, 1.5 * 2.0**-53])).tolist() == [1, 1 + 2.0**-52]
+    if not (to_nearest and (smallest * 2).view(np.int64).all()):
+        raise CertificationError(
+            "Nothing can be proved in this process: it flushes subnormal numbers to zero, or does not round "
+            "to nearest. A library built with -ffast-math, or torch.set_flush_denormal, can cause that."
+        )
 
 
 @contextmanager
 def precision(bits: int) -> Iterator[None]:
     """Work at this many bits. FLINT's setting is shared by all threads, so they take turns."""
+    _check_arithmetic()
     with _precision_lock, ctx.workprec(bits):
         yield
 

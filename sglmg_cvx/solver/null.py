@@ -32,9 +32,7 @@ class NullModel:
 
 
 def _deviance(data: Data, eta: Array) -> float:
-    return max(
-        data.v @ data.family.deviance(eta, data.y) / 2, 1e-27 * data.family.unit(data.statistic, data.v)
-    )
+    return max(data.v @ data.family.deviance(eta, data.y) / 2, 1e-30 * data.family.unit(data.statistic))
 
 
 def _first_guess(design: Design) -> Array:
@@ -91,5 +89,5 @@ def _without_null_model(data: Data) -> NullModel:
     coef = negative_eta(data, np.flatnonzero(~data.roles(1).fixed))
     if coef is None:
         raise empty_domain_error(data)
-    unit = data.family.unit(data.statistic, data.v)
+    unit = data.family.unit(data.statistic)
     return NullModel(0.0, coef, unit, math.inf, None, unit)

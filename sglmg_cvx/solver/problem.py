@@ -12,7 +12,15 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
-from sglmg_cvx.model.arguments import LARGEST_VALUE, design_matrix, listing, number, read_only, vector
+from sglmg_cvx.model.arguments import (
+    LARGEST_VALUE,
+    ReadOnlyArrays,
+    design_matrix,
+    listing,
+    number,
+    read_only,
+    vector,
+)
 from sglmg_cvx.model.columns import Names, column_mask, column_names, in_order
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.families import Family, family_from
@@ -26,7 +34,7 @@ from sglmg_cvx.solver.proposal import Proposal
 from sglmg_cvx.solver.threads import quiet_and_serial
 
 
-class Problem:
+class Problem(ReadOnlyArrays):
     """Minimise sum_i v_i loss(eta_i, y_i) + lam ||beta||_{G,d} + sum_k ridge_k beta_k^2 / 2.
 
     Here eta = b0 + X beta + offset, and v is `sample_weight` over its sum. The data are copied, and nothing
@@ -78,18 +86,18 @@ class Problem:
         unpenalized: Any = None,
         ridge: Any = 0.0,
     ) -> None:
-        matrix, names, family = read_only(design_matrix(X)), column_names(X), family_from(family)
+        matrix, names, family = design_matrix(X), column_names(X), family_from(family)
         n, p = matrix.shape
         if not isinstance(intercept, bool | np.bool_):
             raise InputError(f"intercept must be True or False; got {intercept!r}.")
-        response = read_only(family.encode(_per_row(y, "y", X, n)))
-        shift = read_only(np.zeros(n) if offset is None else _per_row(offset, "offset", X, n))
-        w = None if sample_weight is None else read_only(_per_row(sample_weight, "sample_weight", X, n))
+        response = family.encode(_per_row(y, "y", X, n))
+        shift = np.zeros(n) if offset is None else _per_row(offset, "offset", X, n)
+        w = None if sample_weight is None else _per_row(sample_weight, "sample_weight", X, n)
         if w is not None and not w.any():
             raise InputError("sample_weight must be positive on some row; all weights are zero.")
         grouping = make_grouping(graph, groups, group_weights, p, names)
-        free = read_only(column_mask(unpenalized, names, p, "unpenalized"))
-        ridges = read_only(_per_column_ridge(ridge, names, free))
+        free = column_mask(unpenalized, names, p, "unpenalized")
+        ridges = _per_column_ridge(ridge, names, free)
 
         rows = np.arange(n) if w is None else np.flatnonzero(w)
         kept = slice(None) if len(rows) == n else rows
@@ -100,6 +108,8 @@ class Problem:
         vars(self).update(shared, X=matrix, y=response, sample_weight=w, offset=shift, rows=rows, data=data)
         vars(self).update(feature_names=names or tuple(range(p)), group_names=grouping.labels)
         vars(self).update(left_out=grouping.left_out, from_graph=grouping.from_graph)
+        self.lock_arrays()
+        data.lock_arrays()
         if self.left_out:
             warnings.warn(f"{self._left_out_report()}. The full list is in problem.left_out.", stacklevel=2)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
-from sglmg_cvx.model.arguments import listing, read_only
+from sglmg_cvx.model.arguments import ReadOnlyArrays, listing
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import Certificate, certify, certify_many
@@ -21,7 +21,7 @@ Setting = tuple[Problem, float]  # a problem and a lam
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(ReadOnlyArrays):
     """A point, and the certificate that says how far its objective is from the optimum."""
 
     problem: Problem
@@ -32,8 +32,8 @@ class Solution:
     status: str | None = None  # Clarabel's, if it ran. It is not evidence.
 
     def __post_init__(self) -> None:
-        for values in (self.point.coef, self.point.groups, self.point.parts, self.witness):
-            read_only(values)
+        self.point.lock_arrays()
+        self.lock_arrays()
 
     @property
     def coef(self) -> Array:
@@ -67,7 +67,7 @@ class Solution:
         )
 
     def verify(self) -> Certificate:
-        """Prove the bounds again from the stored point and witness, wholly in `arb`."""
+        """Prove the bounds again from the stored point and witness, in `arb` at 192 bits."""
         return certify(self.problem.data, self.lam, self.point, self.witness, self.certificate.scale)
 
     def __repr__(self) -> str:

@@ -1,7 +1,9 @@
 """Both kinds of balls against exact rational arithmetic."""
 
+import ctypes.util
 import math
 import operator
+import platform
 from fractions import Fraction
 
 import numpy as np
@@ -11,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from sglmg_cvx import CertificationError
 from sglmg_cvx.proof.arb_balls import ArbBalls
 from sglmg_cvx.proof.float_balls import FloatBalls
 from sglmg_cvx.proof.scalars import float_above, float_below, precision, to_arb
@@ -89,3 +92,15 @@ def test_the_callers_precision_is_left_as_found():
     with pytest.raises(ZeroDivisionError), precision(999):
         _ = 1 / 0
     assert ctx.prec == before
+
+
+@pytest.mark.skipif((platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="its constants")
+@pytest.mark.parametrize("mode", [0x400, 0x800, 0xC00], ids=["down", "up", "toward zero"])
+def test_another_rounding_mode_is_refused(mode):
+    libm = ctypes.CDLL(ctypes.util.find_library("m"))
+    libm.fesetround(mode)
+    try:
+        with pytest.raises(CertificationError, match="round to nearest"), precision(64):
+            pass
+    finally:
+        libm.fesetround(0)

@@ -180,3 +180,19 @@ def test_decompositions_that_are_not_unique(graph, weights, method):
     solution = checked_fit(problem, method=method)
     assert solution.coef.all()
     assert_allclose(solution.latent.sum(axis=0), solution.coef, rtol=1e-14)
+
+
+def test_a_null_model_that_fits_to_rounding():
+    exact = sg.Problem(X, X[:, :3] @ [1, -2, 0.3] + 1, unpenalized=[0, 1, 2])
+    assert_allclose(sg.solve(exact, 0.1).coef[:4], [1, -2, 0.3, 0], rtol=1e-14)
+    dummy = sg.Problem(X > 0, 2.0 * (X[:, 0] > 0), unpenalized=[0])
+    assert sg.solve(dummy, 0.1).certificate.scale == 4
+
+
+def test_huge_values_of_y_do_not_inflate_the_scale():
+    y, first = response("gaussian"), np.arange(100) == 0
+    one_row = sg.Problem(np.c_[first, X], np.where(first, 1e15, y), unpenalized=[0])
+    for problem in (one_row, sg.Problem(X, 1e14 + np.round(y))):
+        with pytest.raises(sg.CertificationError) as caught:
+            sg.solve(problem, 0.1)
+        assert 1 < caught.value.solution.certificate.scale < 3

@@ -108,6 +108,9 @@ def test_a_solution_is_frozen_pickles_prints_and_verifies():
         solution.lam = 1
     copy = pickle.loads(pickle.dumps(solution))
     assert_array_equal(copy.coef, solution.coef)
+    for kept in (solution, copy):
+        arrays = kept.coef, kept.witness, kept.problem.X, kept.problem.data.X, kept.problem.groups.members
+        assert not any(array.flags.writeable for array in arrays)
     assert copy.verify().gap <= solution.certificate.gap
     assert replace(copy, lam=copy.lam * 1.01).verify().relative_gap > 1e-6
     assert "groups active" in repr(copy)

@@ -25,6 +25,11 @@ class Rescaling(NamedTuple):
     loss_unit: float = 1.0
 
 
+def typical_size(y: Array) -> float:
+    """The lower median of the nonzero |y|, which a few huge rows do not move; 1 if there is none."""
+    return float(np.quantile(np.abs(y[y != 0]), 0.5, method="lower")) if y.any() else 1.0
+
+
 @dataclass(frozen=True)
 class Family(ABC):
     """A convex loss in the linear predictor eta, with the residual r = -loss'.
@@ -102,7 +107,7 @@ class Family(ABC):
         """+1 or -1 where the loss falls for ever as eta moves that way, and 0 elsewhere."""
         return np.zeros(len(y), dtype=int)
 
-    def unit(self, y: Array, v: Array) -> float:
+    def unit(self, y: Array) -> float:
         """The natural size of the loss, for data that the null model fits exactly."""
         return 1.0
 

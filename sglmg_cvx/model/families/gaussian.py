@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.families.base import Family, Rescaling
+from sglmg_cvx.model.families.base import Family, Rescaling, typical_size
 
 
 class Gaussian(Family):
@@ -39,8 +39,8 @@ class Gaussian(Family):
 
         return cp.square(y - eta) / 2
 
-    def unit(self, y: Array, v: Array) -> float:
-        return float(v @ y**2) or 1.0
+    def unit(self, y: Array) -> float:
+        return typical_size(y) ** 2
 
     def rescaling(self, y: Array, v: Array) -> Rescaling:
         centre = float(v @ y)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.elementary import exp, log
-from sglmg_cvx.model.families.base import ABSOLUTE_MARGIN, RELATIVE_MARGIN, Family, Rescaling
+from sglmg_cvx.model.families.base import ABSOLUTE_MARGIN, RELATIVE_MARGIN, Family, Rescaling, typical_size
 
 
 class Poisson(Family):
@@ -49,9 +49,9 @@ class Poisson(Family):
     def escape_signs(self, y: Array) -> Array:
         return np.where(y == 0, -1, 0)
 
-    def unit(self, y: Array, v: Array) -> float:
-        return float(v @ y) or 1.0
+    def unit(self, y: Array) -> float:
+        return typical_size(y)
 
     def rescaling(self, y: Array, v: Array) -> Rescaling:
-        size = self.unit(y, v)
+        size = float(v @ y) or 1.0
         return Rescaling(y / size, eta_shift=self.link(size), loss_unit=size)
