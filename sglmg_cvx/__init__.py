@@ -71,6 +71,8 @@ __all__ += list(_HOME)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("datasets", "plot", "testing"):
+        return import_module(f"{__name__}.{name}")
     if name not in _HOME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)

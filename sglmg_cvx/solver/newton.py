@@ -18,7 +18,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.solver.design import Design, Iterate
 from sglmg_cvx.solver.jacobian import Jacobian, linearise
-from sglmg_cvx.solver.orthant import OrthantStep
+from sglmg_cvx.solver.orthant import DAMPING, OrthantStep
 from sglmg_cvx.solver.working_set import WorkingSet
 
 TIE = 2e-15  # a relative violation this small is rounding, and brings no group in
@@ -48,6 +48,7 @@ class Newton:
         self.eta = self._eta(self.beta)
         self.r = self.family.residual(self.eta, self.y)
         self._smooth: float | None = None
+        self.damping = DAMPING
         self.jacobian: Jacobian
         self.orthant: OrthantStep | None = None
 
@@ -101,7 +102,7 @@ class Newton:
         slack = 0.5 * (squares - bound * bound * (1 + (self.t == 0) * (2 * TIE)))
         if self.orthant is None:
             floor = (1e-14 * bound * bound) ** 2 / self.scale
-            self.orthant = OrthantStep(self.jacobian.hessian_in_t(left), floor)
+            self.orthant = OrthantStep(self.jacobian.hessian_in_t(left), floor, self.damping)
         # 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further; but it need not descend.
         stretch = np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3)
         longer = self.joint_step(still, left, slack, stretch, self.t)

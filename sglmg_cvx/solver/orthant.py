@@ -14,10 +14,10 @@ _MOST_EXCHANGES = 8
 class OrthantStep:
     """Keeps its factorisation between calls, for as long as the same multipliers are positive."""
 
-    def __init__(self, hessian: Array, floor: Array | float) -> None:
+    def __init__(self, hessian: Array, floor: Array | float, damping: float = DAMPING) -> None:
         """`floor` stands in for a vanishing diagonal entry."""
         self.hessian = hessian
-        self._damping = DAMPING * np.abs(hessian.diagonal()) + floor
+        self._damping = damping * np.abs(hessian.diagonal()) + floor
         self._moving = b""
 
     def __call__(self, pull: Array, t: Array) -> Array:

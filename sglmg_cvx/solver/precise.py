@@ -21,6 +21,7 @@ GUARD_BITS = 64
 _BITS_AHEAD = 512
 _NEARLY_TIGHT = 0.99
 _MOST_STALLS = 4
+_DIVERGED = 1000
 _MOST_ARB_STALLS = 40  # such steps may first have to move t a long way
 
 
@@ -79,7 +80,7 @@ class _PreciseState:
             working = int(min(full, _BITS_AHEAD - min(best, 0)))  # early steps need few of the digits
             with precision(working):
                 exponent = self.advance()
-            if exponent == math.inf or (exponent < -bits and working == full):
+            if exponent > _DIVERGED or (exponent < -bits and working == full):
                 return self.result(converged=exponent < 0)
             stalls, best = (0 if exponent < best - 1 else stalls + 1), max(min(best, exponent), -full)
         return self.result(converged=False)

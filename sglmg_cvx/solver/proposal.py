@@ -29,7 +29,7 @@ def propose(design: Design, fit: Fit) -> Proposal:
 def propose_precisely(design: Design, lam: float, fit: Fit, scale: float) -> Proposal:
     """For when float64 cannot reach the tolerance. Only the witness keeps the extra digits."""
     try:
-        precise = refine_precisely(design, lam, fit.iterate, scale, DEFAULT_BITS // 2)
+        precise = refine_precisely(design, lam, fit.iterate, scale, DEFAULT_BITS // 2, thorough=True)
     except np.linalg.LinAlgError:
         return propose(design, fit)
     if not all(value.is_finite() for value in precise.residual):

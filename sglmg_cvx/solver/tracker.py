@@ -11,12 +11,14 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.solver.design import Design, Iterate
 from sglmg_cvx.solver.newton import TIE, Newton
+from sglmg_cvx.solver.orthant import DAMPING
 
 _MOST_STEPS = 400
 _NEARLY_TIGHT = 0.96
 _FEWEST_NEWCOMERS = 20
 _LARGEST_JUMP = 0.5  # between lams; a longer way is walked in stages
 _ROUGH = 3e-2
+_FIRM = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,7 @@ class Tracker:
         self.lam = lam
 
     def _converge(self, lam: float, enough: float) -> bool:
+        self.newton.damping = DAMPING
         if self.newton.orthant is not None:
             self.newton.advance(lam, refactor=False)  # the last factorisation gives the path's tangent
         self._regroup(lam, self.newton.r, _NEARLY_TIGHT, prune=True)
@@ -73,6 +76,9 @@ class Tracker:
             if refactor:
                 stalls, best = (stalls + 1 if 0.9 * best < error < 1e-6 else 0), min(best, error)
                 settled = error < 1e-11 or stalls == 4
+                if stalls == 4 and self.newton.damping < _FIRM:
+                    # Groups that tie up to rounding make t wander. Held firmly, it settles.
+                    self.newton.damping, settled, best = _FIRM, False, math.inf
             else:
                 settled = error * error < 3e-17 * previous or previous / 4 < error < 1e-11
             if settled or error < enough:

@@ -196,3 +196,14 @@ def test_huge_values_of_y_do_not_inflate_the_scale():
         with pytest.raises(sg.CertificationError) as caught:
             sg.solve(problem, 0.1)
         assert 1 < caught.value.solution.certificate.scale < 3
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+@pytest.mark.parametrize("spread", [0, 1e-14, 1e-11])
+def test_many_groups_that_tie_up_to_rounding(family, spread):
+    angles = np.arange(30.0)
+    rotations = np.array([[np.cos(angles), np.sin(angles)], [-np.sin(angles), np.cos(angles)]])
+    table = np.einsum("ia,abg->igb", X[:, :2], rotations * (1 + spread * np.sin(angles))).reshape(100, 60)
+    problem = base_problem(family, X=table, graph=None, groups=np.arange(60).reshape(30, 2))
+    assert sg.solve_path(problem, n_lams=5).worst_relative_gap <= 1e-12
+    assert checked_fit(problem, 0.01).coef.any()
