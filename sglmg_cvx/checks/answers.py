@@ -16,7 +16,7 @@ from sglmg_cvx.model.data import Data
 from sglmg_cvx.norm.vectors import by_column, real_array
 from sglmg_cvx.solver.problem import Problem
 
-_AGREEMENT = 1e-6  # enough for parts and coefficients that were each printed to seven digits
+_AGREEMENT = 1e-13  # of a column's own parts: the rounding of a sum, or of 15 printed digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,20 +125,23 @@ def _entries_of(problem: Problem, matrix: Any) -> Array:
 
 
 def _summed(problem: Problem, parts: Array, coef: Array | None) -> Array:
-    """`Solution.latent` leaves the unpenalised columns out, so `parts` takes them from `coef`, in place."""
+    """The parts' sum. Only the parts are judged, so a `coef` beside them must be that sum, up to rounding."""
     members, p = problem.groups.members, len(problem.feature_names)
-    if coef is not None:
-        free = np.flatnonzero(problem.unpenalized[members])
-        columns, first = np.unique(members[free], return_index=True)
-        parts[:, free] = 0.0
-        parts[:, free[first]] = coef[:, columns]
-    total = np.array([np.bincount(members, row, p) for row in parts]).reshape(len(parts), p)
-    if coef is not None:
-        with np.errstate(invalid="ignore"):
-            apart = ~(np.abs(total - coef) <= _AGREEMENT * np.abs(total).max(axis=1, keepdims=True))
-        for i, k in np.argwhere(apart & np.isfinite(total).all(axis=1, keepdims=True))[:1]:
-            raise InputError(
-                f"latent must add up to coef; column {problem.feature_names[k]!r} has {total[i, k]:.8g} "
-                f"against {coef[i, k]:.8g}. Pass only one of them."
-            )
+
+    def added(entries: Array) -> Array:
+        return np.array([np.bincount(members, row, p) for row in entries]).reshape(len(entries), p)
+
+    if coef is None:
+        return added(parts)
+    # `Solution.latent` leaves the unpenalised columns out; the parts take them from `coef`, in place.
+    first = np.unique(members, return_index=True)[1]
+    parts[:, first] += np.where(problem.unpenalized & (added(np.abs(parts)) == 0), coef, 0.0)
+    total = np.where(np.isfinite(coef), added(parts), np.nan)
+    with np.errstate(invalid="ignore"):
+        apart = np.abs(total - coef) > _AGREEMENT * added(np.abs(parts))
+    for i, k in np.argwhere(apart)[:1]:
+        raise InputError(
+            f"latent must add up to coef, to 13 digits; column {problem.feature_names[k]!r} has "
+            f"{total[i, k]:.15g} against {coef[i, k]:.15g}. Pass only the one that you want judged."
+        )
     return total

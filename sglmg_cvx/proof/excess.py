@@ -6,6 +6,8 @@ and balls whose upper ends are at least it. What cannot be decided is NaN.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from flint import arb
 from numpy import ndarray as Array
@@ -59,7 +61,7 @@ def _with_loss(
     beta: Balls,
     columns: Array,
     penalty: tuple[Array, Array],
-    barred: Array,
+    barred: Any,
 ) -> tuple[Array, Array]:
     data, kind = evaluator.data, evaluator.kind
     eta = beta @ kind(data.X[:, columns].T) + kind(intercepts[:, None])

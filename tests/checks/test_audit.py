@@ -122,6 +122,18 @@ def test_latent_parts_are_judged_by_the_objective_of_problem_7():
     assert report.diagnosis.cause == "decomposition"
 
 
+def test_right_parts_do_not_excuse_wrong_coefficients():
+    problem, best = (
+        sg.Problem(np.eye(4), [1e7, 2, 2, 5], intercept=False, unpenalized=[3]),
+        [1e7 - 1, 1, 1, 5],
+    )
+    assert sg.audit(problem, 0.25, best, latent=best)
+    for coef in ([1e7 - 1, -1, -1, 5], [1e7, 1, 1, 5], [1e7 - 1, 1, 1, 6]):
+        with pytest.raises(sg.InputError, match="must add up to coef"):
+            sg.audit(problem, 0.25, coef, latent=best)
+    assert sg.audit(problem, 0.25, [1e7 - 1, np.nan, 1, 5], latent=best).verdict == "invalid"
+
+
 def test_errors_and_supports_by_name():
     frame = pd.DataFrame(np.eye(3), columns=["a", "b", "c"])
     problem = sg.Problem(frame, [3.0, 2, 0.5], intercept=False)  # at lam = 1/3, the optimum is (2, 1, 0)
