@@ -9,6 +9,8 @@ projected gradient. Every iterate is positive definite, so a singular S (p > n) 
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,9 +19,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.solver.threads import quiet_and_serial
 
 TOLERANCE = 1e-7
 MAX_ITERATIONS = 20_000
+SMALLEST_THREADED = 500
 
 
 @dataclass(frozen=True)
@@ -41,12 +45,27 @@ class GlassoFit:
         return float(np.vdot(correlation, self.precision)) - self.log_det
 
 
-def graphical_lasso(correlation: np.ndarray, alpha: float, start: GlassoFit | None = None) -> GlassoFit:
-    """Solve at `alpha > 0`. `start` is a fit of the same matrix at a larger alpha."""
+def graphical_lasso(correlation: np.ndarray, alpha: float) -> GlassoFit:
+    """Solve at `alpha > 0`."""
+    return next(glasso_path(correlation, [alpha], TOLERANCE))
+
+
+def glasso_path(correlation: np.ndarray, alphas: Iterable[float], tolerance: float) -> Iterator[GlassoFit]:
+    """Solve at each of the falling `alphas`, starting from the fits before it."""
+    last, reach, slope = np.eye(len(correlation)), largest_alpha(correlation), 0.0
+    for alpha in map(float, alphas):
+        guess = np.clip(last + slope * (alpha - reach), correlation - alpha, correlation + alpha)
+        if not (np.any(slope) and np.isfinite(_factor(guess)[0])):
+            # A convex combination of S and a positive definite matrix: feasible and positive definite.
+            guess = correlation + (last - correlation) * (alpha / max(reach, alpha))
+        fit = _solve(correlation, alpha, guess, tolerance)
+        yield fit
+        slope = (fit.covariance - last) / (alpha - reach) if alpha < reach else 0.0
+        last, reach = fit.covariance, min(alpha, reach)
+
+
+def _solve(correlation: np.ndarray, alpha: float, guess: np.ndarray, tolerance: float) -> GlassoFit:
     p = len(correlation)
-    previous, reach = (start.covariance, start.alpha) if start else (np.eye(p), largest_alpha(correlation))
-    # A convex combination of S and a positive definite matrix: feasible and positive definite.
-    guess = correlation + (previous - correlation) * (alpha / max(reach, alpha))
     precision, covariance = np.eye(p), np.eye(p)
     log_det = violation = 0.0
     # The graph's components are those of |S| > alpha, so each is a problem of its own.
@@ -54,7 +73,8 @@ def graphical_lasso(correlation: np.ndarray, alpha: float, start: GlassoFit | No
     for label in np.flatnonzero(np.bincount(labels) > 1):
         members = np.flatnonzero(labels == label)
         block = np.ix_(members, members)
-        fit = _solve_component(correlation[block], alpha, guess[block])
+        with quiet_and_serial() if len(members) < SMALLEST_THREADED else nullcontext():
+            fit = _solve_component(correlation[block], alpha, guess[block], tolerance)
         precision[block], covariance[block] = fit.precision, fit.covariance
         log_det += fit.log_det
         violation = max(violation, fit.violation)
@@ -66,13 +86,13 @@ def largest_alpha(correlation: np.ndarray) -> float:
     return float(np.abs(correlation - np.eye(len(correlation))).max())
 
 
-def _solve_component(S: np.ndarray, alpha: float, W: np.ndarray) -> GlassoFit:
+def _solve_component(S: np.ndarray, alpha: float, W: np.ndarray, tolerance: float) -> GlassoFit:
     slack = alpha * (1 - np.eye(len(S)))
     low, high = S - slack, S + slack
     W = np.clip(W, low, high)
     log_det, factor = _factor(W)
     recent = deque([log_det], maxlen=10)
-    theta, step, check_below = _inverse(factor), 1.0, TOLERANCE
+    theta, step, check_below = _inverse(factor), 1.0, tolerance
     for iteration in range(MAX_ITERATIONS if np.isfinite(log_det) else 0):
         # The Hessian's diagonal is about theta_ii theta_jj.
         metric = np.outer(1 / theta.diagonal(), 1 / theta.diagonal())
@@ -81,9 +101,9 @@ def _solve_component(S: np.ndarray, alpha: float, W: np.ndarray) -> GlassoFit:
         move = target - W
         if np.abs(move).max() <= check_below * step:
             fit = _checked(S, alpha, np.where(target != free_move, theta, 0.0), W)
-            if fit.violation <= TOLERANCE:
+            if fit.violation <= tolerance:
                 return fit
-            check_below *= max(0.01, 0.5 * TOLERANCE / fit.violation)
+            check_below *= max(0.01, 0.5 * tolerance / fit.violation)
         # Rounding hides the last gains in log det; without the allowance the search would stall there.
         floor, slope = min(recent) - 1e-13 * len(S), 1e-4 * np.vdot(theta, move)
         log_det, factor = _factor(target)
@@ -97,7 +117,7 @@ def _solve_component(S: np.ndarray, alpha: float, W: np.ndarray) -> GlassoFit:
         W, theta = target, new_theta
     raise InputError(
         f"alpha={alpha:g} is too small for these data: the graphical lasso did not meet its optimality "
-        f"conditions to {TOLERANCE:g}. Use a larger alpha."
+        f"conditions to {tolerance:g}. Use a larger alpha."
     )
 
 

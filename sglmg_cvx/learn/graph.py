@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.learn.glasso import GlassoFit, graphical_lasso, largest_alpha
+from sglmg_cvx.learn.glasso import TOLERANCE, GlassoFit, glasso_path, graphical_lasso, largest_alpha
 from sglmg_cvx.learn.inputs import as_input_error, checked_matrix, checked_weights
 from sglmg_cvx.learn.progress import with_progress
 from sglmg_cvx.learn.scaling import effective_size, location_and_scale
@@ -20,6 +20,7 @@ MAX_COLUMNS = 5_000
 CRITERIA = ("bic", "ebic", "cv")
 GRID = np.geomspace(1.0, 0.01, 40)
 PATIENCE = 3
+MANY_COLUMNS, RANKING_TOLERANCE = 200, 1e-3
 
 
 def estimate_graph(
@@ -90,10 +91,10 @@ def _second_moments(X: np.ndarray, weights: np.ndarray, center: np.ndarray, scal
 
 
 def _path(correlation: np.ndarray, alphas: np.ndarray) -> Iterator[GlassoFit]:
-    fit = None
-    for alpha in alphas:
-        fit = graphical_lasso(correlation, float(alpha), fit)
-        yield fit
+    """Where time matters, the search only ranks the alphas; the chosen one is then solved in full."""
+    return glasso_path(
+        correlation, alphas, TOLERANCE if len(correlation) < MANY_COLUMNS else RANKING_TOLERANCE
+    )
 
 
 def _rising(scores: list[float]) -> bool:

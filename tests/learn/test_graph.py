@@ -75,6 +75,16 @@ def test_the_search_stops_early_at_the_least_bic_of_the_whole_grid():
     assert found["alpha"] == pytest.approx(min(found["alphas"][0] * np.geomspace(1, 0.01, 40), key=bic))
 
 
+def test_the_looser_search_of_wide_data_ends_in_the_same_graph(monkeypatch):
+    X = chain(30, 40)
+    expected = sg.estimate_graph(X)
+    monkeypatch.setattr("sglmg_cvx.learn.graph.MANY_COLUMNS", 40)
+    found = sg.estimate_graph(X)
+    assert found.graph["scores"] != expected.graph["scores"]
+    assert nx.utils.edges_equal(found.edges(data=True), expected.edges(data=True))
+    assert found.graph["violation"] <= 1e-7
+
+
 def test_names_units_constant_columns_and_weights():
     X, weights = chain(40, 4), np.arange(40) % 3
     frame = pd.DataFrame(X * [1e-9, 1, 1e9, 1] + 5, columns=list("abcd")).assign(e=0.1)

@@ -1,0 +1,78 @@
+"""The estimators, graph estimation, the readers and the command line, on a random graph."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from functools import cache, partial
+from pathlib import Path
+
+import networkx as nx
+import pandas as pd
+
+import sglmg_cvx as sg
+from sglmg_cvx.cli.main import main
+from sglmg_cvx.datasets import PaperExample, paper_example
+
+SIZES = {
+    "usual": (200, 100, 4),
+    "10x n": (2000, 100, 4),
+    "10x p": (200, 1000, 4),
+    "10x group": (200, 100, 49),
+}
+Call = Callable[[], object]
+
+
+@cache
+def _example(size: str) -> PaperExample:
+    n, p, degree = SIZES[size]
+    return paper_example(3, n, p, signal=1.0, mean_degree=degree, seed=21, graph_seed=21)
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory:
+    return tempfile.TemporaryDirectory()
+
+
+@cache
+def _files(size: str) -> tuple[str, str]:
+    example = _example(size)
+    data, edges = (str(Path(_scratch().name, f"{size} {name}.csv")) for name in ("data", "edges"))
+    pd.DataFrame(example.X).add_prefix("g").assign(y=example.y).to_csv(data)
+    nx.to_pandas_edgelist(example.graph)[["source", "target"]].map("g{}".format).to_csv(edges, index=False)
+    return data, edges
+
+
+def _estimator(kind: type, size: str, **settings: object) -> Call:
+    example = _example(size)
+    return lambda: kind(example.graph, standardize=True, **settings).fit(example.X, example.y).summary()
+
+
+def _graph(size: str, alpha: float | None) -> Call | None:
+    # Tuning at 1,000 columns takes over a minute; docs/estimators.md gives the cost.
+    if size == "10x group" or (size == "10x p" and alpha is None):
+        return None
+    return partial(sg.estimate_graph, _example(size).X, alpha)
+
+
+def _command(size: str) -> Call:
+    data, edges = _files(size)
+
+    def call() -> None:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+            status = main(["fit", data, "--response=y", "--graph", edges, "--family=binomial", "--lam=0.05"])
+        assert status == 0, errors.getvalue()
+
+    return call
+
+
+CASES: dict[str, Callable[[str], Call | None]] = {
+    "GraphClassifier.fit": partial(_estimator, sg.GraphClassifier, alpha=0.05),
+    "GraphClassifierCV.fit, 5 folds": partial(_estimator, sg.GraphClassifierCV),
+    "estimate_graph, BIC": partial(_graph, alpha=None),
+    "estimate_graph, alpha 0.4": partial(_graph, alpha=0.4),
+    "read_table": lambda size: None if size == "10x group" else partial(sg.read_table, _files(size)[0]),
+    "sglmg-cvx fit, after imports": _command,
+}
