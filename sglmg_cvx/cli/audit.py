@@ -20,7 +20,7 @@ def run(options: Namespace, notes: list[str]) -> Result:
     inputs = load(options, notes)
     problem = _problem(options, inputs)
     source = inputs.source.sibling(options.coef)
-    answers = read_coefficients(source, list(inputs.X.columns), list(problem.groups), problem.intercept)
+    answers = read_coefficients(source, list(inputs.X.columns), problem.groups, problem.intercept)
     lams = _lams(options, inputs, answers)
     coef, latent = (None, answers.values) if answers.latent else (answers.values, None)
     found = audit(problem, lams, coef, answers.intercepts, latent=latent, tol=options.tol)

@@ -65,7 +65,7 @@ def check_targets(options: Namespace) -> None:
         except ImportError as error:
             raise InputError(f"--plot: {error}") from None
         targets.append(Path(options.plot))
-    given = [getattr(options, name, None) for name in FILE_OPTIONS]
+    given = [getattr(options, name, "") for name in FILE_OPTIONS]
     texts = [text for value in given for text in np.atleast_1d(value) if isinstance(text, str)]
     inputs = [path for text in texts for path in (text, text.rpartition(":")[0]) if os.path.exists(path)]
     for target in targets:

@@ -45,7 +45,7 @@ class Model(BaseEstimator):
     def _training_rows(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Rows:
         # Should this fit fail, the last one's coefficients must not be served with this one's labels.
         for name in ("coef_", "intercept_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         columns = list(X.columns) if hasattr(X, "columns") else None
         with as_input_error("X or y"):
             X, y = validate_data(self, dense(X), y, dtype=np.float64)

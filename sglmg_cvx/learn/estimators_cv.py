@@ -79,7 +79,7 @@ class TunedAlpha(GraphModel):
         """What a fold needs: no earlier fit, and no splitter, which may be a generator."""
         model = self._unfitted(cv=None)
         if is_classifier(self):
-            vars(model)["classes_"] = vars(self)["classes_"]
+            model.classes_ = self.classes_
         return model
 
     def _fit_fold(self, alphas: Array, training: Rows, held_out: Rows) -> tuple[HeldOut, list[float]]:
@@ -112,6 +112,8 @@ class TunedAlpha(GraphModel):
             f"the worst relative gap is {self.worst_relative_gap_:.2g}.",
         ]
         notes += ["The held-out loss is lowest at the end of the grid."] * self.at_grid_end_
+        if chosen == 0 and not self.at_grid_end_ and not self.active_groups_ and self.l1_ratio > 0:
+            notes.append("The choice is the top of the grid, the null model.")
         return super()._notes() + notes
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import sglmg_cvx as sg
 from sglmg_cvx.cli.read import table
 from sglmg_cvx.cli.read.coefficients import read_coefficients
-from sglmg_cvx.cli.read.data import DataFile
+from sglmg_cvx.cli.read.data import DataFile, read_vector
 from sglmg_cvx.cli.read.source import Source
 
 CLEAN = "a,b,y\n1.5,-2,0\n0.25,4e3,1\n3,7,1\n"
@@ -112,6 +112,11 @@ def test_a_response_file_follows_the_rows_of_the_data(write, content):
 def test_a_response_file_that_does_not_fit(write, content, cause):
     with pytest.raises(sg.InputError, match=cause):
         read(write("data.csv", VARIANTS["named rows"]), write("y.csv", content))
+
+
+def test_numbered_groups_get_their_weights_by_name(write):
+    source = Source(Path(write("d.csv", "group,weight\n2,0.5\n10,3\n1,7\n")))
+    assert read_vector(source, "--group-weights", 3, ["1", "2", "10"]).tolist() == [7, 0.5, 3]
 
 
 def test_the_response_is_no_predictor_when_named_through_the_file(write):

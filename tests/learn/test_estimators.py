@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn import linear_model
+from sklearn import config_context, linear_model
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -192,3 +192,15 @@ def test_a_failed_refit_leaves_no_mixture_of_two_fits():
         model.set_params(alpha=0).fit(X, np.where(X[:, 0] > 0, "up", "down"))
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+def test_offsets_are_routed_through_a_grid_search():
+    offset = np.linspace(-3, 3, len(Y))
+    with config_context(enable_metadata_routing=True):
+        model = sg.GraphRegressor().set_fit_request(offset=True).set_score_request(offset=True)
+        search = GridSearchCV(model, {"alpha": [1.0, 0.1]}, cv=2, error_score="raise").fit(
+            X, Y + offset, offset=offset
+        )
+    np.testing.assert_allclose(
+        search.best_estimator_.coef_, sg.GraphRegressor(alpha=0.1).fit(X, Y).coef_, atol=1e-12
+    )

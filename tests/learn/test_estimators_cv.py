@@ -109,6 +109,12 @@ def test_a_choice_at_the_end_of_the_grid_is_reported(alphas, y, remedy):
     assert "end of the grid" in str(model.summary())
 
 
+def test_a_choice_of_the_null_model_is_reported_but_needs_no_longer_grid():
+    model = sg.GraphRegressorCV(alphas=[100, 1e-3]).fit(X, Y[::-1])
+    assert not model.at_grid_end_
+    assert "the null model" in str(model.summary())
+
+
 def test_a_fold_without_a_certificate_stops_the_search():
     labels = X[:, 0] > 0
     labels[-2:] = ~labels[-2:]  # only the last fold's training rows are separable

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ class Candidates:
 
 
 def read_coefficients(
-    source: Source, columns: list[str], groups: Sequence[Sequence[int]], intercept: bool = True
+    source: Source, columns: list[str], groups: Iterable[Iterable[int]], intercept: bool = True
 ) -> Candidates:
     """The predictors may run down the rows or along the header, named or in order."""
     names = Names(columns)

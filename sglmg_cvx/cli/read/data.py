@@ -104,6 +104,8 @@ def read_vector(
     """One column of a file, put in the order of `row_names` if the file names its rows too."""
     table = read_table(source)
     identifiers = identifier_columns(table) if len(table.names) > 1 else []
+    if not identifiers and len(table.names) > 1 and set(table.columns[0]) == set(row_names or ()):
+        identifiers = [0]  # numbers, but the very names that are wanted
     others = [k for k in range(len(table.names)) if k not in identifiers]
     if not column and len(others) != 1:
         raise source.error(

@@ -67,7 +67,8 @@ def _is_strong(source: Source, edge: Edge, min_score: float | None) -> bool:
         raise source.error(f"--min-score needs a score for each edge, called one of {some(SCORE_WORDS, 3)}.")
     score = abs(edge.score)
     if edge.per_mille:
-        score, min_score = (value / 1000 if value > 1 else value for value in (score, min_score))
+        score = score / 1000 if score > 1 else score
+        min_score = min_score / 1000 if min_score > 1 else min_score
     return score >= min_score and score != 0
 
 

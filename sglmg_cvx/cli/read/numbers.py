@@ -49,6 +49,8 @@ def plain_numbers(cells: Sequence[str], mark: str) -> list[float] | None:
 
 def to_number(cell: str, mark: str) -> float | None:
     """NaN for a missing value, and None for text."""
+    if cell.isdecimal():
+        return float(cell)
     if NUMBER.fullmatch(cell):
         other_mark = "." if mark == "," else ","
         return None if other_mark in cell else float(cell.replace(",", ".").replace("\u2212", "-"))

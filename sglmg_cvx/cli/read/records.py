@@ -13,6 +13,7 @@ from sglmg_cvx.cli.read.source import Source
 
 SEPARATORS = "\t;,| "
 LINES_SAMPLED = 50
+EXCEL_HINT = re.compile(r'"?sep=.?"?\s*$')
 
 
 class Record(NamedTuple):
@@ -26,8 +27,8 @@ class Record(NamedTuple):
 
 def read_records(source: Source, separators: str = SEPARATORS) -> tuple[str, Iterator[Record]]:
     """The first of `separators` that splits most lines, and the rows that hold anything."""
-    lines = ("\n" if re.match(r'"?sep=.?"?\s*$', line) else line for line in source.lines())
-    sample = list(islice(lines, LINES_SAMPLED))
+    lines = source.lines()
+    sample = ["\n" if EXCEL_HINT.match(line) else line for line in islice(lines, LINES_SAMPLED)]
     separator = _find_separator([line for line in sample if line.strip()], separators)
     return separator, _split(source, chain(sample, lines), separator)
 
@@ -87,7 +88,7 @@ def _split(source: Source, lines: Iterable[str], separator: str) -> Iterator[Rec
             if reader.line_num > previous + 1 and any(cell.count("\n") > 1 for cell in cells):
                 raise source.error("a quotation mark is not closed.", previous + 1)
             previous = reader.line_num
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := list(map(str.strip, cells))):
                 yield Record(previous, cells)
     except csv.Error as error:
         raise source.error(f"{error}. Is a quotation mark not closed?", previous + 1) from None

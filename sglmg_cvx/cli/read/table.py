@@ -45,7 +45,8 @@ class Table:
 
     def numbers(self, k: int, finite: bool = True) -> np.ndarray:
         mark, cells = self._mark, self.columns[k]
-        values = plain_numbers(cells, mark) or [to_number(cell, mark) for cell in cells]
+        values: Sequence[float | None] | None = plain_numbers(cells, mark)
+        values = values or [to_number(cell, mark) for cell in cells]
         if None in values:
             raise self.cell_error(values.index(None), k, f"is not a number with the decimal mark {mark!r}.")
         numbers = np.array(values, dtype=float)
