@@ -120,3 +120,7 @@ def test_what_a_solver_may_return_or_raise(returned, verdict, note):
 def test_an_empty_choice_of_problems_is_refused():
     with pytest.raises(sg.InputError, match="at least one"):
         scorecard(exact, reference_problems(family="weibull", level="degenerate"))
+
+
+def test_a_solver_may_return_its_pair_as_a_list(solution):
+    assert scorecard(lambda *_: [solution.coef, solution.intercept], "binomial-path", quiet=True)

@@ -13,7 +13,7 @@ from scipy import sparse
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import number, vector
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.norm.vectors import by_column, real_array
+from sglmg_cvx.norm.vectors import by_column, is_labelled, label_order, real_array
 from sglmg_cvx.solver.problem import Problem
 
 _AGREEMENT = 1e-13  # of a column's own parts: the rounding of a sum, or of 15 printed digits
@@ -47,9 +47,13 @@ def is_path(lam: Any) -> bool:
     return (isinstance(lam, Iterator | Sequence) and not isinstance(lam, str)) or getattr(lam, "ndim", 0) > 0
 
 
-def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: Any) -> Answers:
+def check_problem(problem: Any) -> None:
     if not isinstance(problem, Problem):
         raise InputError(f"problem must be a Problem(X, y, graph); got {type(problem).__name__}.")
+
+
+def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: Any) -> Answers:
+    check_problem(problem)
     if coef is None and latent is None:
         raise InputError("Give the answer as coef, one value per column, or as latent, the parts W of (7).")
     if is_path(lam):
@@ -60,7 +64,7 @@ def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: 
     if len(intercepts) != len(lams) and not (len(intercepts) == 1 and intercepts[0] == 0):
         raise InputError(f"intercept must have one value per lam ({len(lams)}); got {len(intercepts)}.")
     given = None if coef is None else _coefficients(problem, coef, len(lams))
-    parts = None if latent is None else _parts(problem, latent, len(lams))
+    parts = None if latent is None else _parts(problem, latent, len(lams), alone=coef is None)
     if parts is not None:
         given = _summed(problem, parts, given)
     assert given is not None
@@ -68,15 +72,14 @@ def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: 
 
 
 def _rows(values: Array, count: int, width: int) -> Array | None:
-    fits = values.shape == (count, width) or (count == 1 and values.shape in [(width,), (width, 1)])
+    flat = values.size == count * width and 1 in (count, width) and values.squeeze().ndim <= 1
+    fits = flat or values.shape == (count, width)
     return values.reshape(count, width) if fits else None
 
 
 def _coefficients(problem: Problem, coef: Any, count: int) -> Array:
     p = len(problem.feature_names)
-    values = (
-        by_column(coef, "coef", problem.feature_names) if hasattr(coef, "keys") else real_array(coef, "coef")
-    )
+    values = by_column(coef, "coef", problem.feature_names) if is_labelled(coef) else real_array(coef, "coef")
     rows = _rows(values, count, p)
     if rows is not None:
         return rows
@@ -89,16 +92,20 @@ def _coefficients(problem: Problem, coef: Any, count: int) -> Array:
     raise InputError(f"coef must have {wanted}; got shape {values.shape}.{hint}")
 
 
-def _parts(problem: Problem, latent: Any, count: int) -> Array:
+def _parts(problem: Problem, latent: Any, count: int, alone: bool) -> Array:
     groups = problem.groups
     shape, width = (len(groups), groups.n_columns), len(groups.members)
-    if isinstance(latent, Sequence) and len(latent) == count and all(map(sparse.issparse, latent)):
-        return np.concatenate([_parts(problem, matrix, 1) for matrix in latent])
-    if sparse.issparse(latent) and count == 1 and latent.shape == shape:
-        return _entries_of(problem, latent)[None]
+    if isinstance(latent, Sequence):
+        shapes = [(len(x),) if isinstance(x, list | tuple) else getattr(x, "shape", ()) for x in latent]
+        if shapes == [shape] * count:
+            return np.array([_entries_of(problem, matrix, alone) for matrix in latent])
+        if count == 1 and shapes == [(size,) for size in groups.sizes]:
+            latent = [entry for part in latent for entry in part]
+    if count == 1 and getattr(latent, "shape", None) == shape:
+        return _entries_of(problem, latent, alone)[None]
     values = real_array(latent, "latent")
     if values.shape == (count, *shape) or (count == 1 and values.shape == shape):
-        return np.array([_entries_of(problem, matrix) for matrix in values.reshape(count, *shape)])
+        return np.array([_entries_of(problem, matrix, alone) for matrix in values.reshape(count, *shape)])
     rows = _rows(values, count, width)
     if rows is None:
         raise InputError(
@@ -109,8 +116,14 @@ def _parts(problem: Problem, latent: Any, count: int) -> Array:
     return rows
 
 
-def _entries_of(problem: Problem, matrix: Any) -> Array:
-    groups, stored = problem.groups, sparse.csr_array(matrix, dtype=float)
+def _entries_of(problem: Problem, matrix: Any, alone: bool) -> Array:
+    if hasattr(matrix, "columns"):
+        by_group = label_order(matrix.index, problem.group_names, "latent")
+        matrix = matrix.iloc[by_group, label_order(matrix.columns, problem.feature_names, "latent")]
+    groups = problem.groups
+    stored = sparse.csr_array(
+        matrix if sparse.issparse(matrix) else real_array(matrix, "latent"), dtype=float
+    )
     rows, columns = stored.nonzero()
     for i in np.flatnonzero(
         ~np.isin(
@@ -120,6 +133,11 @@ def _entries_of(problem: Problem, matrix: Any) -> Array:
         raise InputError(
             f"latent must be zero outside each group, with one row per group; the row of group "
             f"{problem.group_names[rows[i]]!r} is nonzero at column {problem.feature_names[columns[i]]!r}."
+        )
+    if alone and problem.unpenalized.any() and not problem.unpenalized[columns].any():
+        free = problem.describe_columns(np.flatnonzero(problem.unpenalized))
+        raise InputError(
+            f"latent leaves out the unpenalised {free}, as a Solution's does. Pass coef as well."
         )
     return np.asarray(stored[groups.owners, groups.members])
 

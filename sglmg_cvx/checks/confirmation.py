@@ -90,6 +90,7 @@ def _message(fit: _Fit, evidence: str) -> str:
     if fit.suspect.factor != 1:
         name = fit.suspect.factor_name or ""
         changes.append(f"lam multiplied by {f'{name} = ' * ('n' in name)}{fit.suspect.factor:.6g}")
+        changes[-1] += " (no penalty, or too little to tell)" * (fit.suspect.factor == 0)
     times = "over a million" if fit.share == _EXACT else f"{1 / fit.share:,.0f}"
     return (
         f"the answer solves the problem with {', and with '.join(changes)}. "

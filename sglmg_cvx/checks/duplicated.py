@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.checks.answers import check_problem
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import MOST_CELLS, read_only
 from sglmg_cvx.norm.vectors import real_array
@@ -55,8 +56,7 @@ class Duplicated:
 
 def duplicate(problem: Problem) -> Duplicated:
     """The input for a solver of disjoint groups. Its coefficients can go to `audit` as `latent`."""
-    if not isinstance(problem, Problem):
-        raise InputError(f"problem must be a Problem(X, y, graph); got {type(problem).__name__}.")
+    check_problem(problem)
     groups, n = problem.groups, len(problem.y)
     columns = groups.members
     if n * len(columns) > MOST_CELLS:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.checks.answers import check_problem
 from sglmg_cvx.checks.textbook import Fit, block_norms, fit_group_lasso, fit_ridge, smooth_part
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import listing, number, read_only
@@ -79,8 +80,7 @@ def check_equivalence(
     regression. Any other graph raises an `InputError` that says why no case applies. For the complete graph,
     give `ridge`, the alpha of loss + (alpha / 2) ||beta||^2, in place of `lam` to start from the other side.
     """
-    if not isinstance(problem, Problem):
-        raise InputError(f"problem must be a Problem(X, y, graph); got {type(problem).__name__}.")
+    check_problem(problem)
     if (lam is None) == (ridge is None):
         raise InputError("Give lam or, for the complete graph, ridge; not both and not neither.")
     tol, (case, groups, weights) = number(tol, "tol", positive=True), _recognise(problem)

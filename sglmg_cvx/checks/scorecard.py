@@ -139,7 +139,7 @@ def _arguments(answer: Any) -> dict[str, Any]:
     for suffix in ("", "_"):
         if hasattr(answer, f"coef{suffix}"):
             return {key: getattr(answer, key + suffix, None) for key in _PARTS[:2]}
-    if isinstance(answer, tuple) and len(answer) == 2 and hasattr(answer[0], "__len__"):
+    if isinstance(answer, tuple | list) and len(answer) == 2 and hasattr(answer[0], "__len__"):
         return dict(zip(_PARTS, answer, strict=False))
     if answer is None or isinstance(answer, tuple | Mapping):
         got = list(answer) if isinstance(answer, Mapping) else [type(x).__name__ for x in answer or ()]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.checks.answers import answers_from
+from sglmg_cvx.checks.answers import Answers, answers_from
 from sglmg_cvx.model.arguments import number
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.model.data import Data
@@ -110,7 +110,7 @@ def check_subgradient(
         r = data.family.residual(eta, data.statistic)
         if not answer.finite[0] or (data.family.needs_negative_eta and (eta >= 0).any()):
             r = np.full(len(r), np.nan)  # outside the domain there is no gradient
-        gradient = (data.v * r) @ data.X - data.ridge * beta
+        gradient = (data.v * _without_intercept_rounding(data, answer, r)) @ data.X - data.ridge * beta
         unit = _typical_residual(data, r)
         reach = unit * np.sqrt(data.v @ data.X**2)
 
@@ -129,6 +129,20 @@ def check_subgradient(
         of_free = _relative(np.abs(gradient), reach)[data.unpenalized].max(initial=0.0)
     per_group = (length, norm, bound, np.where(length > 0, np.clip(alignment, -1, 1), np.nan), violation)
     return SubgradientCheck(lam, tol, problem.group_names, *per_group, float(of_intercept), float(of_free))
+
+
+def _without_intercept_rounding(data: Data, answer: Answers, r: Array) -> Array:
+    """The residual at the best intercept within rounding of the answer's.
+
+    No float64 intercept makes the residuals add up to zero, and a column's mean multiplies what is left.
+    """
+    if not data.intercept:
+        return r
+    curvature = data.family.curvature(r, data.statistic)
+    terms = abs(answer.intercepts[0]) + data.v @ (np.abs(data.X) @ np.abs(answer.coef[0]))
+    rounding = 4 * np.finfo(float).eps * terms
+    step = np.clip(np.nan_to_num(data.v @ r / (data.v @ curvature)), -rounding, rounding)
+    return np.asarray(r - curvature * step)
 
 
 def _typical_residual(data: Data, r: Array) -> float:

@@ -17,6 +17,7 @@ _IMPROVEMENT = 0.3  # a suspect's conditions must be met this much better than o
 _LARGEST_MISMATCH = 0.2  # and this well
 _GOOD_ENOUGH = 0.02  # past this improvement, the simpler suspect comes first
 _ROUND_FACTOR = 0.03
+_NO_PULL = 1e-3  # a gradient below this share of its bound, and well below 1 / n of it, suggests no penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,12 @@ def ranked_suspects(splitter: Splitter, answers: Answers) -> list[Suspect]:
         if x.mismatch <= min(_IMPROVEMENT * baseline, _LARGEST_MISMATCH)
         or (x.complexity == 1 and x.factor < 0.1 and x.mismatch <= _IMPROVEMENT * ours.mismatch)
     ]
-    return sorted(passing, key=lambda x: round((x.mismatch / baseline + _GOOD_ENOUGH) * 3**x.complexity, 6))
+    passing.sort(key=lambda x: round((x.mismatch / baseline + _GOOD_ENOUGH) * 3**x.complexity, 6))
+    if screen.sees_no_penalty(ours.neighbour):
+        # A small factor shows as one level that all active groups reach. Without one, 0 is all that is known.
+        small = [x for x in passing if x.mismatch <= _GOOD_ENOUGH][:1]
+        return small or [Suspect(ours.neighbour, 0.0, "0", 0.0), *passing]
+    return passing
 
 
 class _Screen:
@@ -79,6 +85,11 @@ class _Screen:
             norms = np.array([columns.groups.norms(g) for g in r @ columns.X - sign * columns.shrinkage])
             self._gradients[columns, sign] = norms / lams[:, None], np.abs(r.sum(axis=1)) / lams
         return self._gradients[columns, sign]
+
+    def sees_no_penalty(self, neighbour: Neighbour) -> bool:
+        ratios = self._gradient(neighbour)[0] / neighbour.weights
+        limit = min(_NO_PULL, self.round_factors["1/n"] / 10)
+        return middle(ratios.max(axis=1)) < limit
 
     def suspects(self, neighbour: Neighbour) -> Iterator[Suspect]:
         norms, pull = self._gradient(neighbour)

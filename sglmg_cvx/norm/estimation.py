@@ -10,8 +10,8 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import floats, vector
-from sglmg_cvx.model.columns import in_order
-from sglmg_cvx.norm.penalty import norm_of
+from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.norm.vectors import by_column, is_labelled
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 
@@ -40,7 +40,9 @@ def errors_of(problem: Problem, difference: Array, covariance: Array | None) -> 
         prediction = problem.data.v @ (problem.data.X @ difference) ** 2
     else:
         prediction = difference @ covariance @ difference
-    return Errors(float(norm_of(problem)(difference)), float(np.linalg.norm(difference)), float(prediction))
+    return Errors(
+        float(GraphNorm.of(problem)(difference)), float(np.linalg.norm(difference)), float(prediction)
+    )
 
 
 def problem_of(solution: Any) -> Problem:
@@ -50,8 +52,9 @@ def problem_of(solution: Any) -> Problem:
 
 
 def checked_coef(problem: Problem, true_coef: Any) -> Array:
-    ordered = in_order(true_coef, problem.feature_names, "true_coef")
-    return vector(ordered, "true_coef", problem.X.shape[1], "column")
+    if is_labelled(true_coef):
+        true_coef = by_column(true_coef, "true_coef", problem.feature_names).T
+    return vector(true_coef, "true_coef", problem.X.shape[1], "column")
 
 
 def checked_covariance(problem: Problem, covariance: Any) -> Array | None:

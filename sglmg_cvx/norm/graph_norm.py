@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from numbers import Integral
 from operator import length_hint
@@ -17,7 +17,7 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import CertificationError, InputError
-from sglmg_cvx.model.arguments import MOST_COLUMNS, listing, number, read_only
+from sglmg_cvx.model.arguments import MOST_COLUMNS, ReadOnlyArrays, listing, number, read_only
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.model.grouping import make_grouping
 from sglmg_cvx.model.groups import Groups
@@ -33,7 +33,7 @@ from sglmg_cvx.solver.threads import quiet_and_serial
 _TOLERANCE = 1e-12
 
 
-class GraphNorm:
+class GraphNorm(ReadOnlyArrays):
     """The norm of a graph, or of any overlapping groups.
 
     `norm(beta)`, `dual`, `bounds` and `prox` take one vector, or an array with vectors along its last axis.
@@ -43,7 +43,7 @@ class GraphNorm:
     graph, groups, group_weights : as in `Problem`. The columns of a group of weight 0 cost nothing, and a
         column that lies only in groups of infinite weight must be zero.
     features : the number of columns, or their names in order. By default, whole-number nodes are sorted and
-        other names keep the order in which they first appear.
+        other names keep the order in which they first appear. A set is read in sorted order.
     """
 
     groups: Groups
@@ -56,6 +56,10 @@ class GraphNorm:
     def __init__(
         self, graph: Any = None, *, groups: Any = None, group_weights: Any = "paper", features: Any = None
     ) -> None:
+        if isinstance(graph, Problem):
+            raise InputError(
+                "graph must be a graph; got a Problem. For its norm, call GraphNorm.of(problem)."
+            )
         groups = list(groups) if isinstance(groups, Iterator) else groups
         names = _features(graph, groups) if features is None else _given_features(features)
         positions = names == tuple(range(len(names)))
@@ -69,8 +73,12 @@ class GraphNorm:
     @classmethod
     def of(cls, problem: Any) -> GraphNorm:
         """The norm that a `Problem` penalises. A `GraphNorm` stands for itself."""
-        if not isinstance(problem, Problem | GraphNorm):
-            raise InputError(f"Expected a Problem or a GraphNorm; got {type(problem).__name__}.")
+        if isinstance(problem, GraphNorm):
+            return problem
+        if not isinstance(problem, Problem):
+            raise InputError(
+                f"norm must be a GraphNorm or a Problem; got {type(problem).__name__}. Pass GraphNorm(graph)."
+            )
         norm = cls.__new__(cls)
         vars(norm).update({name: getattr(problem, name) for name in cls.__annotations__})
         return norm
@@ -192,6 +200,11 @@ def _given_features(features: Any) -> Names:
     return names
 
 
+def _in_fixed_order(group: Any) -> Any:
+    """The order of a set of strings changes from one run of Python to the next."""
+    return sorted(group, key=str) if isinstance(group, Set) else group
+
+
 def _features(graph: Any, groups: Any) -> Names:
     """What is malformed here gets a stand-in, and then its message from `make_grouping`."""
     if graph is None and groups is None:
@@ -204,7 +217,7 @@ def _features(graph: Any, groups: Any) -> Names:
         return _given_features(graph.shape[0] if sparse.issparse(graph) else length_hint(graph) or 1)
     lists = [graph] if groups is None else groups.values() if isinstance(groups, Mapping) else groups
     try:
-        names = tuple(dict.fromkeys(name for group in lists for name in group))
+        names = tuple(dict.fromkeys(name for group in lists for name in _in_fixed_order(group)))
     except TypeError:
         return (0,)
     if names and all(isinstance(name, Integral) for name in names):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
@@ -13,46 +13,21 @@ from sglmg_cvx.model.arguments import listing
 from sglmg_cvx.model.columns import Names, column_mask
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.solver.problem import Problem
+
+Penalty = GraphNorm | Problem  # a problem stands for its norm
 
 
-class Penalty(Protocol):
-    """A `GraphNorm`, or a `Problem` standing for its norm."""
-
-    @property
-    def groups(self) -> Groups: ...
-    @property
-    def group_weights(self) -> Array: ...
-    @property
-    def feature_names(self) -> Names: ...
-    @property
-    def group_names(self) -> Names: ...
-    @property
-    def from_graph(self) -> bool: ...
-
-
-def checked_penalty(norm: Any) -> Penalty:
-    if not isinstance(getattr(norm, "groups", None), Groups):
-        raise InputError(
-            f"norm must be a GraphNorm or a Problem; got {type(norm).__name__}. Pass GraphNorm(graph)."
-        )
-    return norm
-
-
-def norm_of(norm: Any) -> GraphNorm:
-    checked_penalty(norm)
-    return norm if isinstance(norm, GraphNorm) else GraphNorm.of(norm)
-
-
-def usable_groups(norm: Any) -> Array:
+def usable_groups(norm: Penalty) -> Array:
     """The groups that can carry a part, provided that every column is penalised, as the paper assumes."""
-    weights = checked_penalty(norm).group_weights
+    weights = GraphNorm.of(norm).group_weights
     costless = np.flatnonzero((weights == 0) & (norm.groups.sizes > 0))
     if len(costless):
         raise InputError(
             "group_weights must be positive for the paper's theory; the groups "
             f"{listing(picked(norm.group_names, costless))} have weight 0."
         )
-    if np.any(getattr(norm, "unpenalized", False)):
+    if norm.unpenalized.any():
         raise InputError("The paper's theory penalises every column; build the Problem without unpenalized.")
     return np.flatnonzero(np.isfinite(weights) & (norm.groups.sizes > 0))
 
@@ -66,7 +41,7 @@ def support_mask(norm: Penalty, support: Any, argument: str = "support") -> Arra
     names, p = norm.feature_names, norm.groups.n_columns
     if isinstance(support, Iterable) and not isinstance(support, str):
         support = support if hasattr(support, "dtype") else list(support)
-        values = np.asarray(support, dtype=object).tolist()
+        values = support if isinstance(support, list) else np.atleast_1d(support).tolist()
         is_mask = all(isinstance(value, bool | np.bool_) for value in values)
         if not is_mask and (
             any(isinstance(x, float | list) for x in values) or len(set(values)) < len(values)

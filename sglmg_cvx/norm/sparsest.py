@@ -21,7 +21,7 @@ from sglmg_cvx.model.arguments import listing
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.norm.penalty import Penalty, norm_of, picked, restricted, support_mask, usable_groups
+from sglmg_cvx.norm.penalty import Penalty, picked, restricted, support_mask, usable_groups
 from sglmg_cvx.norm.programs import TIE, Search, components
 
 _PLAY = 1e-5  # given exact equations over many scales, HiGHS can wrongly call them infeasible
@@ -46,7 +46,7 @@ class SparsestDecomposition:
 def sparsest_decomposition(norm: GraphNorm, beta: Any, *, max_seconds: float = 30.0) -> SparsestDecomposition:
     """K_G(beta), by an exact search. It jumps as beta moves, so ties are read to nine digits."""
     ids, search = usable_groups(norm), Search(max_seconds)
-    groups, weights, found = norm.groups, norm.group_weights, norm_of(norm).decompose(beta)
+    groups, weights, found = norm.groups, norm.group_weights, GraphNorm.of(norm).decompose(beta)
     u, t, support = found.witness, found.multipliers, found.witness != 0
     target = groups.spread(t)[support]
     tight = ids[(groups.norms(u)[ids] >= weights[ids] * (1 - TIE)) | (t[ids] > 0)]

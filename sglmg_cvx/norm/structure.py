@@ -10,7 +10,8 @@ import numpy as np
 
 from sglmg_cvx.model.arguments import listing
 from sglmg_cvx.model.columns import Names
-from sglmg_cvx.norm.penalty import Penalty, checked_penalty, picked, support_mask
+from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.norm.penalty import Penalty, picked, support_mask
 from sglmg_cvx.norm.redundancy import needed_groups
 
 
@@ -35,7 +36,7 @@ class GroupStructure:
 
 def group_structure(norm: Penalty) -> GroupStructure:
     """N_max, d_min, the identical groups and the redundant ones, for a `GraphNorm` or a `Problem`."""
-    groups, weights, names = checked_penalty(norm).groups, norm.group_weights, norm.group_names
+    groups, weights, names = GraphNorm.of(norm).groups, norm.group_weights, norm.group_names
     first = groups.representatives(weights)
     copies: dict[int, list[Hashable]] = {}
     for j in np.flatnonzero(first != np.arange(len(groups))):
@@ -78,7 +79,7 @@ def check_a4(norm: Penalty, support: Any) -> A4Check:
 
     `support` is a mask, or columns by name or position.
     """
-    groups, inside = checked_penalty(norm).groups, support_mask(norm, support)
+    groups, inside = GraphNorm.of(norm).groups, support_mask(norm, support)
     counts = groups.sums(inside.astype(float))
     straddling = picked(norm.group_names, np.flatnonzero((counts > 0) & (counts < groups.sizes)))
     if not norm.from_graph:

@@ -16,7 +16,7 @@ from sglmg_cvx.model.columns import Names, in_order
 def real_array(values: Any, name: str) -> Array:
     try:
         raw = values.toarray() if sparse.issparse(values) else np.asarray(values)
-        if values is None or raw.dtype.kind not in "biufO":
+        if values is None or raw.dtype.kind not in "biufOU":
             raise TypeError
         result = raw.astype(float, order="C")
     except (TypeError, ValueError, OverflowError) as error:
@@ -26,26 +26,57 @@ def real_array(values: Any, name: str) -> Array:
     return np.where(np.ma.getmaskarray(values), np.nan, result) if np.ma.is_masked(values) else result
 
 
-def by_column(values: Any, name: str, names: Names) -> Array:
-    """An array whose last axis runs over the columns. A dict, Series or DataFrame is matched by name."""
-    positions = tuple(range(len(names)))
-    if hasattr(values, "columns") and names != positions and tuple(values.columns) != positions:
-        if set(map(str, values.index)) == set(map(str, names)) != set(map(str, values.columns)):
-            values = values.T
-        labels = list(values.columns)
-        values = values.iloc[:, in_order({label: k for k, label in enumerate(labels)}, names, name)]
-    else:
-        named = names != positions or isinstance(values, dict)
-        ordered = in_order(values, names if named else None, name)
-        labels, values = [] if ordered is values else list(values.keys()), ordered
+def label_order(labels: Any, names: Names, name: str) -> list[int]:
+    """Where each name stands among the labels of a pandas axis. Its default, 0, 1, ..., means by position."""
+    labels, positions = list(labels), tuple(range(len(labels)))
+    renumbered = set(map(str, labels)) == set(map(str, names))
+    if tuple(labels) == positions and renumbered and list(map(str, names)) != list(map(str, labels)):
+        raise InputError(
+            f"{name} is labelled 0, 1, ..., and the names are those numbers in another order "
+            f"({listing(names)}). Pass a dict to match by name, or {name}.to_numpy() to match by position."
+        )
+    if not renumbered and (tuple(labels) == positions or names == tuple(range(len(names)))):
+        return list(positions)
+    return _named_order(labels, names, name)
+
+
+def _named_order(labels: list[Any], names: Names, name: str) -> list[int]:
+    order = in_order({label: k for k, label in enumerate(labels)}, names, name)
     if len(labels) > len(names):
         known = set(map(str, names))
-        extra = [label for label in labels if str(label) not in known] or "a name twice"
+        extra = listing([label for label in labels if str(label) not in known]) or "a name twice"
         raise InputError(
-            f"{name} must name each column once and nothing else; it has "
-            f"{extra if isinstance(extra, str) else listing(extra)}. An intercept is not a column."
+            f"{name} must name each column once and nothing else; it has {extra}. "
+            "An intercept is not a column."
         )
-    result = real_array(values, name)
+    return list(order)
+
+
+def is_labelled(values: Any) -> bool:
+    """A dict, Series or DataFrame, or a list with such rows."""
+    rows = values if isinstance(values, list | tuple) else [values]
+    return any(hasattr(row, "keys") and not sparse.issparse(row) for row in rows)
+
+
+def _aligned(values: Any, name: str, names: Names) -> Any:
+    if not is_labelled(values):
+        return values
+    if isinstance(values, list | tuple):
+        return [_aligned(row, name, names) for row in values]
+    if hasattr(values, "columns"):
+        wanted = set(map(str, names))
+        named_rows = set(map(str, values.index)) == wanted != set(map(str, values.columns))
+        values = values.T if named_rows or values.shape[1] == 1 < len(names) else values
+        return values.iloc[:, label_order(values.columns, names, name)]
+    if hasattr(values, "iloc"):
+        return values.iloc[label_order(values.index, names, name)]
+    entries = list(values.values())
+    return [entries[k] for k in _named_order(list(values), names, name)]
+
+
+def by_column(values: Any, name: str, names: Names) -> Array:
+    """An array whose last axis runs over the columns. What `is_labelled` is matched by name."""
+    result = real_array(_aligned(values, name, names), name)
     if result.shape[-1:] != (len(names),):
         raise InputError(
             f"{name} must have one value per column ({len(names)}), with one vector a row if there are "

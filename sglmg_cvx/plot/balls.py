@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
@@ -14,9 +15,9 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import listing, vector
-from sglmg_cvx.model.columns import in_order
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.norm.penalty import norm_of, support_mask
+from sglmg_cvx.norm.penalty import support_mask
+from sglmg_cvx.norm.vectors import by_column, is_labelled
 from sglmg_cvx.plot.boundary import Slice, octant, outline
 from sglmg_cvx.plot.style import INK, SKY, axes_or_new, line_style, plain
 
@@ -35,10 +36,10 @@ def unit_ball(
     """The ball of the norm, or with `dual` of its dual, over two or three columns.
 
     columns : those to show, by name or position; by default the first three, or two on flat Axes.
-    at : a vector that gives the other columns their values, which are 0 by default.
+    at : the other columns' values, as a vector or a dict. Those left out are 0.
     label : for the legend. Flat balls drawn on the same Axes differ in colour and dashes.
     """
-    norm = norm_of(norm)
+    norm = GraphNorm.of(norm)
     ball = _slice(norm, _shown(norm, columns, ax), at, dual)
     if len(ball.columns) == 2:
         points = outline(ball)
@@ -60,17 +61,19 @@ def compare_balls(
 ) -> Array:
     """Four Axes: the balls of the lasso, the group lasso and ridge, with unit weights, and of the norm.
 
-    `blocks` are the group lasso's groups, by position: by default columns 0 and 1, 2 and 3, and so on.
+    `blocks` are the group lasso's groups, by name or position: by default 0 and 1, 2 and 3, and so on.
     """
-    norm = norm_of(norm)
+    norm = GraphNorm.of(norm)
     if ax is not None and np.size(ax) != 4:
         raise InputError(f"ax must be four Axes, one for each ball; got {np.size(ax)}.")
     shown, p = _shown(norm, columns, None if ax is None else np.ravel(ax)[0]), norm.groups.n_columns
     if ax is None:
         kind = {"projection": "3d" if len(shown) == 3 else None}
         ax = pyplot.subplots(1, 4, figsize=(12.5, 3.6), layout="constrained", subplot_kw=kind)[1]
-    pairs = [range(k, min(k + 2, p)) for k in range(0, p, 2)]
-    others = {"lasso": [[k] for k in range(p)], "group lasso": pairs if blocks is None else blocks}
+    pairs: list[Any] = [range(k, min(k + 2, p)) for k in range(0, p, 2)]
+    if blocks is not None:
+        pairs = [np.flatnonzero(support_mask(norm, block, "blocks")) for block in _listed(blocks)]
+    others = {"lasso": [[k] for k in range(p)], "group lasso": pairs}
     others["ridge"] = [range(p)]
     axes = np.ravel(ax)
     own = unit_ball(norm, axes[3], columns=columns, dual=dual)
@@ -85,14 +88,20 @@ def compare_balls(
     return axes
 
 
+def _listed(blocks: Any) -> Iterable[Any]:
+    if not isinstance(blocks, Iterable):
+        raise InputError(f"blocks must be lists of columns; got {type(blocks).__name__}.")
+    return blocks.values() if isinstance(blocks, Mapping) else blocks
+
+
 def _shown(norm: GraphNorm, columns: Any, ax: Any) -> Array:
     if columns is None:
         shown = list(range(min(norm.groups.n_columns, 3 if getattr(ax, "name", "3d") == "3d" else 2)))
     else:
-        support_mask(norm, columns, "columns")
-        shown = [
-            int(support_mask(norm, [column], "columns").argmax()) for column in np.ravel(columns).tolist()
-        ]
+        chosen = np.flatnonzero(support_mask(norm, columns, "columns")).tolist()
+        listed = list(columns) if len(chosen) > 1 else []
+        is_mask = all(isinstance(column, bool | np.bool_) for column in listed)
+        shown = chosen if is_mask else [int(support_mask(norm, [x], "columns").argmax()) for x in listed]
     if len(shown) not in (2, 3):
         raise InputError(
             f"columns must be two or three of the norm's columns; got {listing(shown) or 'none'}."
@@ -101,8 +110,11 @@ def _shown(norm: GraphNorm, columns: Any, ax: Any) -> Array:
 
 
 def _slice(norm: GraphNorm, shown: Array, at: Any, dual: bool) -> Slice:
-    p = norm.groups.n_columns
-    centre = np.zeros(p) if at is None else vector(in_order(at, norm.feature_names, "at"), "at", p, "column")
+    names, p = norm.feature_names, norm.groups.n_columns
+    if isinstance(at, Mapping):
+        at = dict.fromkeys(map(str, names), 0.0) | {str(name): value for name, value in at.items()}
+    at = by_column(at, "at", names).T if is_labelled(at) else at
+    centre = np.zeros(p) if at is None else vector(at, "at", p, "column")
     centre[shown] = 0
     return Slice(norm.dual if dual else norm, shown, centre)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import PolyCollection
 
+from sglmg_cvx.checks.subgradient import check_subgradient
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.plot.paths import lam_axis
 from sglmg_cvx.plot.style import BLUE, GREY, INK, PALE, RED, axes_or_new, name_ticks
@@ -23,9 +24,9 @@ def subgradient(source: Any, ax: Any = None) -> Any:
     """
     check = source
     if isinstance(source, Solution):
-        from sglmg_cvx.checks.subgradient import check_subgradient
-
-        check = check_subgradient(source.problem, source.lam, source.coef, source.intercept)
+        check = check_subgradient(
+            source.problem, source.lam, source.coef, source.intercept, latent=source.latent
+        )
     elif not hasattr(source, "gradient_norm"):
         raise InputError(f"source must come from solve or check_subgradient; got {type(source).__name__}.")
     bounded = check.bound > 0

@@ -36,7 +36,7 @@ def active_graph(
     Groups that come from no graph get a small square of their own. Of more than 300 predictors, only those
     in an active group are drawn.
 
-    source : a `Solution`, or a `GraphNorm` with or without `beta`.
+    source : a `Solution`, a `Decomposition`, or a `GraphNorm` with or without `beta`.
     shade : groups to shade in place of the active ones, by name or position.
     positions : one (x, y) per predictor, in order or by name.
     """
@@ -45,7 +45,7 @@ def active_graph(
     nonzero = (source.coef if isinstance(source, Solution) else latent.sum(axis=0)) != 0
     strength = np.ravel(abs(latent).sum(axis=1))
     chosen = strength > 0 if shade is None else column_mask(shade, norm.group_names, len(groups), "shade")
-    whole = p <= _WHOLE_GRAPH or (shade is None and beta is None and not isinstance(source, Solution))
+    whole = p <= _WHOLE_GRAPH or (shade is None and beta is None and isinstance(source, Penalty))
     shown = np.ones(p, dtype=bool) if whole else groups.covered(chosen) | nonzero
     centres = np.arange(len(groups)) + (0 if norm.from_graph else p)
     graph = _graph(norm, shown, centres, np.ones(len(groups), dtype=bool) if whole else chosen)

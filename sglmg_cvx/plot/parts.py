@@ -9,7 +9,9 @@ from matplotlib import colormaps
 from scipy import sparse
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.norm.penalty import Penalty, checked_penalty, norm_of, picked
+from sglmg_cvx.norm.decomposition import Decomposition
+from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.norm.penalty import Penalty, picked
 from sglmg_cvx.plot.style import INK, PALE, axes_or_new, name_ticks
 from sglmg_cvx.solver.solution import Solution
 
@@ -18,19 +20,21 @@ _MOST_NUMBERED = 12
 
 
 def parts_of(source: Any, beta: Any) -> tuple[Penalty, sparse.csr_array]:
-    """The groups and W of a `Solution`, or of `beta` under a norm. With no beta, W is zero."""
-    if isinstance(source, Solution):
+    """The groups and W of a `Solution` or `Decomposition`, or of `beta` under a norm. Else W is 0."""
+    if isinstance(source, Solution | Decomposition):
         if beta is not None:
-            raise InputError("beta goes with a GraphNorm; a Solution has its own. Leave beta out.")
-        return source.problem, source.latent
-    if not hasattr(source, "group_weights"):
+            raise InputError(
+                f"beta goes with a GraphNorm; a {type(source).__name__} has its own. Leave beta out."
+            )
+        return source.problem if isinstance(source, Solution) else source.norm, source.latent
+    if not isinstance(source, Penalty):
         raise InputError(
-            f"source must be a Solution, or a GraphNorm with beta=; got {type(source).__name__}."
+            f"source must be a Solution, a Decomposition, or a GraphNorm with beta=; "
+            f"got {type(source).__name__}."
         )
-    groups = checked_penalty(source).groups
     if beta is None:
-        return source, sparse.csr_array((len(groups), groups.n_columns))
-    return source, norm_of(source).decompose(beta).latent
+        return source, sparse.csr_array((len(source.groups), source.groups.n_columns))
+    return source, GraphNorm.of(source).decompose(beta).latent
 
 
 def group_label(norm: Penalty, name: Any) -> str:
@@ -40,10 +44,10 @@ def group_label(norm: Penalty, name: Any) -> str:
 def decomposition(source: Any, ax: Any = None, *, beta: Any = None) -> Any:
     """A heat map of the nonzero parts W_j over the support, above their sum. Cells outside N_j are grey.
 
-    `source` is a `Solution`, or a `GraphNorm` with `beta`.
+    `source` is a `Solution`, a `Decomposition`, or a `GraphNorm` with `beta`.
     """
-    if beta is None and not isinstance(source, Solution):
-        raise InputError("decomposition needs a Solution, or a GraphNorm with beta=.")
+    if beta is None and isinstance(source, Penalty):
+        raise InputError("decomposition needs a Solution, a Decomposition, or a GraphNorm with beta=.")
     norm, latent = parts_of(source, beta)
     rows, columns = map(np.unique, latent.nonzero())
     if len(rows) * len(columns) > MOST_CELLS:

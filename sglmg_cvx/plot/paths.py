@@ -12,7 +12,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import floats, number, vector
 from sglmg_cvx.plot.style import BLUE, INK, PALE, axes_or_new, line_style, plain
-from sglmg_cvx.solver.solution import Path
+from sglmg_cvx.solver.solution import Path, Solution
 
 _NAMED_LINES = 10
 
@@ -40,10 +40,14 @@ def coefficient_path(
 ) -> Any:
     """Each coefficient against lam. The ten largest are named, and the rest are grey.
 
-    `path` is a `Path`, a fitted cross-validating estimator, or lams with `coefs` as one row per lam.
+    `path` is a `Path`, a list of solutions, a fitted CV estimator, or lams with `coefs` as one row per lam.
     `mark` draws a line at one lam, and the largest coefficients there are the ones named.
     """
     symbol = r"$\lambda$"
+    if isinstance(path, list | tuple) and path and all(isinstance(one, Solution) for one in path):
+        path = Path(tuple(path))
+    if names is None and hasattr(coefs, "columns"):
+        names = list(coefs.columns)
     if hasattr(path, "coef_path_"):
         names = getattr(path, "feature_names_in_", None) if names is None else names
         path, coefs, mark, symbol = (

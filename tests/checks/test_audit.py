@@ -213,3 +213,52 @@ def test_tol_sets_the_verdict():
 def test_bad_input(arguments, message):
     with pytest.raises(sg.InputError, match=message):
         sg.audit(chain(), **{"lam": 0.1, **arguments})
+
+
+def test_labels_are_matched_wherever_they_stand():
+    graph = nx.path_graph(3)
+    for names in ([0, 1, 2], ["a", "b", "c"]):
+        problem = sg.Problem(
+            pd.DataFrame(X, columns=names),
+            RESPONSES["gaussian"],
+            nx.relabel_nodes(graph, dict(enumerate(names))),
+        )
+        path = sg.solve_path(problem, [0.2, 0.1])
+        first, table = path[0], pd.DataFrame(path.coefs, columns=names).iloc[:, ::-1]
+        rows = [row for _, row in table.iterrows()]
+        for coef in (table, rows, [row.to_dict() for row in rows]):
+            assert sg.audit(problem, path.lams, coef, path.intercepts)
+        assert not sg.audit(problem, path.lams, table.to_numpy(), path.intercepts)
+        for coef in (rows[0], rows[0].to_frame("coef"), pd.DataFrame({"coef": first.coef})):
+            assert sg.audit(problem, 0.2, coef, first.intercept)
+        W = pd.DataFrame(first.latent.toarray(), names, names).iloc[::-1, ::-1]
+        assert sg.audit(problem, 0.2, intercept=first.intercept, latent=W)
+
+
+def test_labels_that_may_be_names_or_positions_are_refused():
+    problem = sg.Problem(pd.DataFrame(X, columns=[2, 0, 1]), RESPONSES["gaussian"])
+    best = sg.solve(problem, 0.1, method="newton")
+    coef = pd.Series(best.coef, [2, 0, 1]).sort_index()
+    with pytest.raises(sg.InputError, match="in another order"):
+        sg.audit(problem, 0.1, coef, best.intercept)
+    assert sg.audit(problem, 0.1, coef.to_dict(), best.intercept)
+
+
+def test_a_matrix_of_parts_without_the_unpenalised_columns_needs_coef():
+    problem = chain(unpenalized=[0])
+    best = sg.solve(problem, 0.1, method="newton")
+    with pytest.raises(sg.InputError, match="Pass coef as well"):
+        sg.audit(problem, 0.1, intercept=best.intercept, latent=best.latent)
+    assert sg.audit(problem, 0.1, best.coef, best.intercept, latent=best.latent)
+
+
+def test_decimal_strings_a_list_of_parts_and_one_column():
+    problem = chain()
+    best = sg.solve(problem, 0.1, method="newton")
+    box, W = sg.enclose(best), best.latent.toarray()
+    assert sg.audit(problem, 0.1, box.coef, box.intercept)
+    assert sg.audit(problem, 0.1, intercept=best.intercept, latent=[W[0, :2], W[1, 1:]])
+    single = sg.Problem(X[:, :1], RESPONSES["gaussian"])
+    path = sg.solve_path(single, [0.2, 0.1])
+    assert sg.audit(single, path.lams, path.coefs[:, 0], path.intercepts)
+    assert sg.audit(single, 0.2, path.coefs[0, 0], path.intercepts[0])

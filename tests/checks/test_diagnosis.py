@@ -144,3 +144,12 @@ def test_proximal_gradient_stopped_early_is_called_unconverged(family):
         w += step * design.T @ problem.family.residual(design @ w, problem.y) / N
         w[1:] = norm.prox(w[1:], step * lam)
         assert sg.audit(problem, lam, w[1:], w[0]).diagnosis.cause == "unconverged"
+
+
+@pytest.mark.parametrize("family", RESPONSES)
+@pytest.mark.parametrize("factor", [0, 1e-4])
+def test_a_penalty_that_is_missing_or_tiny_is_not_called_unconverged(family, factor):
+    problem = sg.Problem(X[:, :5], RESPONSES[family], nx.path_graph(5), family)
+    theirs = sg.solve(problem, 0.05 * factor, method="newton")
+    diagnosis = sg.audit(problem, 0.05, theirs.coef, theirs.intercept).diagnosis
+    assert (diagnosis.cause, diagnosis.factor) == ("lambda factor", pytest.approx(factor, rel=1e-6, abs=0))

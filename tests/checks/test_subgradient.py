@@ -89,3 +89,13 @@ def test_it_holds_at_the_optimum_in_any_units_and_not_beside_it(seed, family, ra
     for latent in (None, fit.latent):
         assert sg.check_subgradient(problem, fit.lam, fit.coef, fit.intercept, latent=latent, tol=1e-8).holds
     assert not sg.check_subgradient(problem, fit.lam, fit.coef, fit.intercept * 1.01).holds
+
+
+@pytest.mark.parametrize("family", ["gaussian", "gamma-log"])
+@pytest.mark.parametrize("shift", [1e4, 1e6])
+def test_columns_far_from_zero_do_not_magnify_the_rounding_of_the_intercept(family, shift):
+    problem = sg.Problem(X + shift, Y, nx.path_graph(6), family)
+    best = sg.solve(problem, 0.01, method="newton")
+    assert sg.check_subgradient(problem, 0.01, best.coef, best.intercept)
+    assert not sg.check_subgradient(problem, 0.010001, best.coef, best.intercept)
+    assert not sg.check_subgradient(problem, 0.01, best.coef, best.intercept + 1e-5)

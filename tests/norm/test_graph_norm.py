@@ -164,3 +164,22 @@ def test_shapes_reports_and_pickling():
 def test_bad_input(call, message):
     with pytest.raises(sg.InputError, match=message):
         call()
+
+
+def test_labelled_vectors_are_matched_by_name():
+    beta = pd.Series([1.0, 4, 2]).sort_values()
+    assert CHAIN(beta) == pytest.approx(5, rel=1e-12)
+    assert CHAIN([beta, beta.to_dict()]) == pytest.approx([5, 5], rel=1e-12)
+
+
+def test_the_columns_of_sets_do_not_depend_on_the_hash_seed():
+    assert sg.GraphNorm(groups=[set("hgfedcba"), set("kjia")]).feature_names == tuple("abcdefghijk")
+
+
+def test_an_unpickled_norm_cannot_be_edited():
+    assert not pickle.loads(pickle.dumps(CHAIN)).group_weights.flags.writeable
+
+
+def test_a_problem_in_place_of_a_graph_names_the_remedy():
+    with pytest.raises(sg.InputError, match=r"GraphNorm\.of"):
+        sg.GraphNorm(sg.Problem(np.eye(2), [1, 2]))

@@ -73,3 +73,13 @@ def test_flat_axes_and_unbounded_balls_are_refused():
         plot.unit_ball(PAIRS, pyplot.subplots()[1], columns=[0, 1, 2])
     with pytest.raises(sg.InputError, match="positive and finite"):
         plot.unit_ball(sg.GraphNorm(nx.empty_graph(2), group_weights=[0, 1]))
+
+
+def test_columns_slices_and_blocks_by_name_or_mask():
+    a, b, c = (0, 0), (0, 1), (1, 1)  # the nodes of a grid are tuples
+    named = sg.GraphNorm(groups=[[a, b], [b, c]], group_weights="unit")
+    wanted = drawn(plot.unit_ball(PAIRS, columns=[0, 2], at=[0, 0.6, 0]))
+    for columns in ([a, c], np.array([True, False, True])):
+        np.testing.assert_allclose(drawn(plot.unit_ball(named, columns=columns, at={b: 0.6})), wanted)
+    x, y = drawn(plot.compare_balls(named, columns=[a, c], blocks=[[a, c]])[1])
+    np.testing.assert_allclose(np.hypot(x, y), 1)

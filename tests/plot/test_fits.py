@@ -131,3 +131,12 @@ def test_the_audit_shows_each_verdict(path):
 def test_without_matplotlib_the_error_gives_the_remedy():
     code = "import sys; sys.modules['matplotlib'] = None; import sglmg_cvx.plot"
     assert '".[plot]"' in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+
+def test_a_decomposition_and_a_list_of_solutions_are_drawn(path):
+    found = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit").decompose([1, 4, 2])
+    np.testing.assert_allclose(plot.decomposition(found).images[0].get_array()[-1], [1, 4, 2])
+    assert "active group" in legend(plot.active_graph(found))
+    assert legend(plot.coefficient_path(list(path))) == legend(plot.coefficient_path(path))
+    table = pd.DataFrame([[1.0, 2], [0, 1]], columns=["age", "dose"])
+    assert legend(plot.coefficient_path([0.1, 0.2], coefs=table)) == ["dose", "age"]
