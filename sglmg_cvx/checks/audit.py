@@ -8,18 +8,17 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers, answers_from, is_path
 from sglmg_cvx.checks.diagnosis import diagnose
 from sglmg_cvx.checks.excess import Excess
+from sglmg_cvx.checks.nearest import nearest_optimum
 from sglmg_cvx.checks.report import Audit, Diagnosis, PathAudit
 from sglmg_cvx.model.arguments import number
 from sglmg_cvx.norm.splitter import Splitter
-from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
-from sglmg_cvx.solver.solve import solve, solve_path
+from sglmg_cvx.solver.solve import solve_path
 from sglmg_cvx.solver.threads import quiet_and_serial
 
 _CELLS_PER_BATCH = 1_000_000
@@ -77,25 +76,10 @@ def _compared(
     splitter: Splitter, answer: Answers, optimum: Solution, tol: float, lower: float, upper: float
 ) -> Audit:
     verdict, coef, X = _verdict(lower, upper, tol, optimum.certificate.scale), answer.coef[0], splitter.data.X
-    if verdict == "optimal" and _differs_invisibly(X, coef - optimum.coef, optimum.coef):
-        optimum = _nearer(splitter, answer, optimum)
+    if verdict == "optimal":
+        optimum = nearest_optimum(splitter, answer, optimum)
     moved, shift = coef - optimum.coef, answer.intercepts[0] - optimum.intercept
     errors = (float(np.abs(error).max()) for error in (moved, shift, X @ moved + shift))
     wrong = ((coef == 0) & (optimum.coef != 0), (np.abs(coef) > 0) & (optimum.coef == 0))
     names = (tuple(optimum.problem.feature_names[k] for k in np.flatnonzero(mask)) for mask in wrong)
     return Audit(verdict, tol, lower, upper, *errors, *names, optimum)  # type: ignore[call-arg, arg-type]
-
-
-def _differs_invisibly(X: Array, moved: Array, coef: Array) -> bool:
-    """Whether the coefficients differ by much in a direction that X hides: the sign of several optima."""
-    if np.abs(moved).max() <= 1e-4 * np.abs(coef).max():
-        return False
-    k = np.abs(moved).argmax()
-    return bool(np.ptp(X @ moved) < 1e-2 * np.ptp(X[:, k]) * abs(moved[k]))
-
-
-def _nearer(splitter: Splitter, answer: Answers, optimum: Solution) -> Solution:
-    """The optimum that Newton reaches from the answer, so that it is not blamed for its choice."""
-    ids, parts = splitter.parts(answer.coef, splitter.exactly(answer.coef).tau)
-    start = replace(optimum, point=Point(answer.intercepts[0], answer.coef[0].copy(), ids, parts[0]))
-    return solve(optimum.problem, optimum.lam, start=start)

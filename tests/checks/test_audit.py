@@ -262,3 +262,32 @@ def test_decimal_strings_a_list_of_parts_and_one_column():
     path = sg.solve_path(single, [0.2, 0.1])
     assert sg.audit(single, path.lams, path.coefs[:, 0], path.intercepts)
     assert sg.audit(single, 0.2, path.coefs[0, 0], path.intercepts[0])
+
+
+def assert_not_blamed(problem, lam, coef, intercept):
+    report = sg.audit(problem, lam, coef, intercept)
+    assert report.passed
+    assert max(report.coef_error, report.intercept_error) < 1e-11
+    assert report.wrongly_zero == report.wrongly_nonzero == ()
+    assert report.reference.verify().relative_gap <= 1e-12
+
+
+@pytest.mark.parametrize("family", RESPONSES)
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_any_optimum_over_equal_constant_and_zero_columns_is_not_blamed(family, share):
+    wider = np.column_stack([X, X[:, 0], np.ones(20), np.zeros(20)])
+    problem = sg.Problem(wider, RESPONSES[family], family=family, unpenalized=[4, 5], ridge=np.eye(6)[1] / 9)
+    lam = problem.lambda_max / 50
+    best = sg.solve(problem, lam, method="newton")
+    total = best.coef[0] + best.coef[3]
+    assert total != 0
+    coef = np.array([share * total, *best.coef[1:3], (1 - share) * total, best.coef[4] + 1, 3])
+    assert_not_blamed(problem, lam, coef, best.intercept - 1)
+    coef[1] += 1e-7  # an error is still seen
+    assert sg.audit(problem, lam, coef, best.intercept - 1).coef_error == pytest.approx(1e-7, rel=1e-3)
+
+
+def test_the_least_squares_fit_of_least_norm_is_not_blamed():
+    wide, y = X.T, np.array([1.0, 2, 4])
+    coef = np.linalg.pinv(wide - wide.mean(axis=0), rcond=1e-10) @ y
+    assert_not_blamed(sg.Problem(wide, y, nx.path_graph(20)), 0, coef, y.mean() - wide.mean(axis=0) @ coef)

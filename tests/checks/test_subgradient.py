@@ -99,3 +99,10 @@ def test_columns_far_from_zero_do_not_magnify_the_rounding_of_the_intercept(fami
     assert sg.check_subgradient(problem, 0.01, best.coef, best.intercept)
     assert not sg.check_subgradient(problem, 0.010001, best.coef, best.intercept)
     assert not sg.check_subgradient(problem, 0.01, best.coef, best.intercept + 1e-5)
+
+
+@pytest.mark.parametrize(("lam", "options"), [(0, {}), (0.1, {"unpenalized": [0]})])
+def test_a_gradient_that_vanishes_far_out_on_separated_data_is_no_optimum(lam, options):
+    problem = sg.Problem(X, X[:, 0] > 0, family="binomial", **options)
+    with pytest.raises(sg.NoMinimizerError, match="separated"):
+        sg.check_subgradient(problem, lam, [1e5, 0, 0, 0, 0, 0])
