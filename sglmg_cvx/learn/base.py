@@ -18,7 +18,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.learn.inputs import as_input_error, checked_offset, checked_weights, dense
+from sglmg_cvx.learn.inputs import (
+    as_input_error,
+    checked_offset,
+    checked_weights,
+    dense,
+    require_columns,
+    require_complete,
+    require_same_order,
+)
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.model.families import family_from
 
@@ -43,10 +51,12 @@ class Model(BaseEstimator):
         return self.intercept_ + X @ self.coef_
 
     def _training_rows(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Rows:
-        # Should this fit fail, the last one's coefficients must not be served with this one's labels.
-        for name in ("coef_", "intercept_"):
-            self.__dict__.pop(name, None)
-        columns = list(X.columns) if hasattr(X, "columns") else None
+        # Should this fit fail, the last one's results must not pass for this one's.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self._columns = columns = list(X.columns) if hasattr(X, "columns") else None
+        require_same_order(X, y=y, sample_weight=sample_weight, offset=offset)
+        require_complete(y)
         with as_input_error("X or y"):
             X, y = validate_data(self, dense(X), y, dtype=np.float64)
         weights = checked_weights(sample_weight, len(X))
@@ -60,6 +70,8 @@ class Model(BaseEstimator):
 
     def _linear_predictor(self, X: Any, offset: Any = None) -> np.ndarray:
         self._require_fitted()
+        require_same_order(X, offset=offset)
+        require_columns(X, getattr(self, "_columns", None))
         with as_input_error("X"):
             X = validate_data(self, dense(X), dtype=np.float64, reset=False)
         if offset is None and getattr(self, "_needs_offset", False):
@@ -99,6 +111,7 @@ class Regressor(RegressorMixin, Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
         """R^2, as for every scikit-learn regressor; minus infinity if some row has no mean."""
+        require_same_order(X, y=y, sample_weight=sample_weight)
         mean = self.predict(X, offset)
         return float(r2_score(y, mean, sample_weight=sample_weight)) if np.isfinite(mean).all() else -np.inf
 
@@ -146,6 +159,7 @@ class Classifier(ClassifierMixin, Model):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
         """The share of rows whose label is predicted."""
+        require_same_order(X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X, offset)
         with as_input_error("y"):
             check_consistent_length(predicted, y, sample_weight)

@@ -19,7 +19,7 @@ from sglmg_cvx.learn.folds import LossCurve, check_rule, make_splits, run_folds,
 from sglmg_cvx.learn.graph_model import GraphModel, Prepared
 from sglmg_cvx.learn.grid import alpha_grid
 from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.learn.scores import HeldOut, check_scoring, held_out_losses
+from sglmg_cvx.learn.scores import ROW_LOSSES, HeldOut, check_scoring, held_out_losses
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -34,7 +34,7 @@ class TunedAlpha(GraphModel):
     progress: bool | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, groups: Any = None) -> Self:
-        """`groups` labels the rows, for a splitter such as `GroupKFold`. An uncertified fit is an error."""
+        """Rows with the same label in `groups` stay in one fold. An uncertified fit is an error."""
         self._check_settings()
         check_rule(self.rule)
         check_scoring(self, self.scoring)
@@ -103,7 +103,8 @@ class TunedAlpha(GraphModel):
     def _notes(self) -> list[str]:
         chosen, folds = int(np.argmax(self.alphas_ == self.alpha_)), len(self.cv_losses_)
         rule = "the least" if self.rule == "min" else "within one standard error of the least"
-        score = self.scoring if isinstance(self.scoring, str) else "loss"
+        score = self.scoring if isinstance(self.scoring, str) else "score"
+        score = score if self.scoring in ROW_LOSSES else f"negated {score}"
         notes = [
             f"Chose {self.alpha_:.6g}, value {chosen + 1} of {len(self.alphas_)}, on "
             f"{f'{folds} folds' if folds > 1 else 'a validation set'}: held-out {score} "

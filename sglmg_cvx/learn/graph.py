@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -15,6 +14,8 @@ from sglmg_cvx.learn.glasso import TOLERANCE, GlassoFit, glasso_path, graphical_
 from sglmg_cvx.learn.inputs import as_input_error, checked_matrix, checked_weights
 from sglmg_cvx.learn.progress import with_progress
 from sglmg_cvx.learn.scaling import effective_size, location_and_scale
+from sglmg_cvx.model.arguments import number
+from sglmg_cvx.model.columns import column_names
 
 MAX_COLUMNS = 5_000
 CRITERIA = ("bic", "ebic", "cv")
@@ -42,12 +43,11 @@ def estimate_graph(
     has a `partial_correlation`. `graph.graph` holds `alpha` and `violation` (of the optimality conditions,
     in float64), and after tuning `criterion`, the `alphas` tried, their `scores` and `at_grid_end`.
     """
-    names = getattr(X, "columns", None)
+    names = column_names(X)
     X = checked_matrix(X, min_rows=2)
     _check_settings(X.shape[1], alpha, criterion, gamma)
     weights = checked_weights(sample_weight, len(X))
-    correlation = _second_moments(X, weights, *location_and_scale(X, weights))
-    np.fill_diagonal(correlation, 1.0)
+    correlation = _correlation(X, weights)
     if alpha is not None:
         return _as_graph(graphical_lasso(correlation, float(alpha)), names)
 
@@ -77,17 +77,22 @@ def _check_settings(p: int, alpha: Any, criterion: str, gamma: Any) -> None:
             f"X may have at most {MAX_COLUMNS:,} columns for graph estimation; got {p:,}. "
             "Screen the columns first, or give a graph."
         )
-    if alpha is not None and not (isinstance(alpha, Real) and 0 < float(alpha) < np.inf):
-        raise InputError(f"the graph's alpha must be a positive number, or None to tune it; got {alpha!r}.")
+    if alpha is not None:
+        number(alpha, "the graph's alpha", positive=True)
     if criterion not in CRITERIA:
         raise InputError(f"criterion must be one of {CRITERIA}; got {criterion!r}.")
-    if not (isinstance(gamma, Real) and 0 <= float(gamma) < np.inf):
-        raise InputError(f"gamma must be a number of at least 0, usually 0.5; got {gamma!r}.")
+    number(gamma, "gamma")
 
 
 def _second_moments(X: np.ndarray, weights: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
     rows = (X - center) / scale * np.sqrt(weights / weights.sum())[:, None]
     return rows.T @ rows
+
+
+def _correlation(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    correlation = _second_moments(X, weights, *location_and_scale(X, weights))
+    np.fill_diagonal(correlation, 1.0)
+    return correlation
 
 
 def _path(correlation: np.ndarray, alphas: np.ndarray) -> Iterator[GlassoFit]:
@@ -127,9 +132,7 @@ def _held_out_search(X: np.ndarray, weights: np.ndarray, alphas: np.ndarray, cv:
     paths, held_out = [], []
     for train, test in splits:
         scaling = location_and_scale(X[train], weights[train])
-        correlation = _second_moments(X[train], weights[train], *scaling)
-        np.fill_diagonal(correlation, 1.0)
-        paths.append(_path(correlation, alphas))
+        paths.append(_path(_correlation(X[train], weights[train]), alphas))
         held_out.append(_second_moments(X[test], weights[test], *scaling))
     shares = [weights[test].sum() for _, test in splits]
     scores: list[float] = []
@@ -143,9 +146,6 @@ def _held_out_search(X: np.ndarray, weights: np.ndarray, alphas: np.ndarray, cv:
 
 def _as_graph(fit: GlassoFit, names: Any) -> nx.Graph:
     nodes = list(range(len(fit.precision)) if names is None else names)
-    if len(set(nodes)) < len(nodes):
-        repeated = next(name for name in nodes if nodes.count(name) > 1)
-        raise InputError(f"X must have distinct column names; {repeated!r} is repeated. Rename one.")
     root = np.sqrt(fit.precision.diagonal())
     partial = -fit.precision / np.outer(root, root)
     graph = nx.Graph(alpha=fit.alpha, violation=fit.violation)

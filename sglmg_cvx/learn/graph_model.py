@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
@@ -17,7 +18,7 @@ from sglmg_cvx.learn.graph import estimate_graph
 from sglmg_cvx.learn.grid import total_curvature
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.scaling import location_and_scale
-from sglmg_cvx.learn.summary import Summary, summarize
+from sglmg_cvx.learn.summary import Summary, labels_note, summarize
 from sglmg_cvx.model.arguments import number
 from sglmg_cvx.model.columns import column_mask
 from sglmg_cvx.model.grouping import make_grouping
@@ -67,7 +68,7 @@ class GraphModel(Model):
         return summarize(self.solution_, self.intercept_, self.coef_, self._notes())
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes = labels_note(getattr(self, "classes_", []))
         if isinstance(self.graph, str):
             found = self.graph_.graph
             choice = f", chosen by {found['criterion']}" if "criterion" in found else ""
@@ -86,9 +87,11 @@ class GraphModel(Model):
         if number(self.l1_ratio, "l1_ratio") > 1:
             raise InputError(f"l1_ratio must be from 0 (ridge) to 1 (the norm alone); got {self.l1_ratio}.")
         number(self.adaptive_power, "adaptive_power", positive=True)
-        for name in ("fit_intercept", "standardize"):
-            if not isinstance(getattr(self, name), bool | np.bool_):
+        for name in ("fit_intercept", "standardize", "refit"):
+            if not isinstance(getattr(self, name, True), bool | np.bool_):
                 raise InputError(f"{name} must be True or False; got {getattr(self, name)!r}.")
+        if isinstance(self.groups, Iterator):
+            raise InputError("groups is read again for each fit; got an iterator. Pass list(groups).")
         if isinstance(self.graph, str) and self.graph != "estimate":
             raise InputError(
                 f'graph as text must be "estimate"; got {self.graph!r}. Read a file with read_graph(path).'

@@ -84,7 +84,8 @@ def _reversed_score(model: Model, scorer: Any, rows: Rows, eta: np.ndarray) -> f
         stand_in.family = model._family()
         if not np.isfinite(stand_in.family.mean(eta)).all():
             return np.inf
-    stand_in.coef_, stand_in.intercept_ = np.ones(1), 0.0
+    # It has no coef_, so that a scorer which reads one fails instead of judging the wrong model.
+    stand_in._eta, stand_in.intercept_ = np.ravel, 0.0
     weighted = {"sample_weight": rows.weights} if np.ptp(rows.weights) > 0 else {}
     try:
         return -float(scorer(stand_in, eta[:, None], y, **weighted))

@@ -65,6 +65,13 @@ class Summary:
         return "\n".join([*lines, "", str(self.solution.certificate)])
 
 
+def labels_note(labels: Sequence[object]) -> list[str]:
+    """Which way the signs point, unless the labels say so themselves."""
+    if list(labels) in ([], [0, 1], ["0", "1"]):
+        return []
+    return [f"Coefficients are log odds of {listing(labels[1:])} against {listing(labels[:1])}."]
+
+
 def _identical(names: tuple) -> str:
     return f"  (identical to {listing(names, 3)})" if names else ""
 
