@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sglmg_cvx.cli.inputs import Inputs, load, refuse_unused
 from sglmg_cvx.cli.output import Result
 from sglmg_cvx.cli.records import coefficient_table, fit_record, problem_record, settings_record
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.learn.summary import labels_note
 
 UNLIKE_SCALES = 100
 
@@ -79,4 +81,5 @@ def report(model: Any, labels: list[str] | None) -> Result:
             lambda plot, ax: plot.cross_validation(model, ax),
             lambda plot, ax: plot.coefficient_path(model.alphas_, ax, **path),
         ]
+    summary = replace(summary, notes=(*labels_note(labels or []), *summary.notes))
     return Result(summary.text(), record, tables, panels)

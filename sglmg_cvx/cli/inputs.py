@@ -14,9 +14,11 @@ import pandas as pd
 from sglmg_cvx.cli.read.data import DataFile, read_vector, split_column
 from sglmg_cvx.cli.read.graphs import read_graph
 from sglmg_cvx.cli.read.groups import read_groups
+from sglmg_cvx.cli.read.matching import Key
 from sglmg_cvx.cli.read.numbers import is_number, to_number
-from sglmg_cvx.cli.read.source import Source, some
+from sglmg_cvx.cli.read.source import Source
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.arguments import listing
 from sglmg_cvx.model.families import Family, family_from, named_families
 from sglmg_cvx.model.families.weibull import Weibull
 from sglmg_cvx.model.grouping import WEIGHT_EXPONENTS
@@ -65,7 +67,7 @@ def load(options: Namespace, notes: list[str]) -> Inputs:
         )
         if where is not None
     }
-    X = data.predictors()
+    X = data.predictors(y, binary=labels is not None)
     penalty = _penalty(options, source, list(X.columns)) | {"unpenalized": unpenalized}
     graph_params = {"alpha": options.graph_alpha, "criterion": options.graph_criterion}
     given = {name: value for name, value in graph_params.items() if value is not None}
@@ -76,10 +78,10 @@ def read_lams(texts: list[str], source: Source) -> np.ndarray:
     """Numbers, or one file of them."""
     path, column = split_column(texts[0])
     if len(texts) == 1 and path and not is_number(texts[0]):
-        return read_vector(source.sibling(path), "--lam", column=column)
+        return read_vector(source.sibling(path), "--lam", column)[0]
     values = [to_number(text, ".") for text in texts]
     if not all(value is not None and 0 <= value < np.inf for value in values):
-        raise InputError(f"--lam must be one file, or numbers of at least 0 such as 0.05; got {some(texts)}.")
+        raise InputError(f"--lam must be one file, or numbers from 0 up, such as 0.05; got {listing(texts)}.")
     return np.array(values)
 
 
@@ -98,9 +100,9 @@ def _family(options: Namespace) -> Family:
 def _zero_one(y: np.ndarray, positive: str | None, notes: list[str]) -> tuple[np.ndarray, list[str]]:
     is_text = y.dtype.kind == "U"
     values = sorted(set(y.tolist()), key=str.casefold if is_text else None)
-    labels = [value if is_text else f"{value:g}" for value in values]
+    labels = [value if is_text else f"{value:.15g}" for value in values]
     if len(values) != 2:
-        raise InputError(f"--response must have two values for the binomial family; got {some(labels)}.")
+        raise InputError(f"--response must have two values for the binomial family; got {listing(labels)}.")
     if positive is not None:
         wanted = positive.casefold() if is_text else to_number(positive, ".")
         matches = [(value.casefold() if is_text else value) == wanted for value in values]
@@ -130,5 +132,6 @@ def _penalty(options: Namespace, source: Source, columns: list[str]) -> dict[str
         if not path:
             raise InputError(f"--group-weights must be paper, sqrt, unit or a file; got {weights!r}.")
         names = list(groups or columns)
-        weights = read_vector(source.sibling(path), "--group-weights", len(names), names, column)
+        rows: dict[str, Any] = {"shape": (len(names),), "wanted": [Key(0, "group", names)]}
+        weights, _ = read_vector(source.sibling(path), "--group-weights", column, **rows)
     return {"graph": graph, "groups": groups, "group_weights": weights}

@@ -16,7 +16,6 @@ NOT_PASSED, BAD_INPUT, NOT_PROVED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-
     try:
         return _run(arguments)
     except InputError as error:
@@ -39,9 +38,7 @@ def _run(arguments: Sequence[str] | None) -> int:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         result = command.run(options, notes)
-    notes += dict.fromkeys(
-        _one_line(warning.message).replace("problem.left_out", "--json") for warning in caught
-    )
+    notes += dict.fromkeys(_in_options(_one_line(warning.message)) for warning in caught)
     output.save(result, options, notes)
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
@@ -56,6 +53,12 @@ def _refuse(error: Exception, status: int) -> int:
     counting = " Rows count from 0, below the header." if re.search(r"\brows? \d", message) else ""
     print(f"sglmg-cvx: error: {message}{counting}", file=sys.stderr)
     return status
+
+
+def _in_options(warning: str) -> str:
+    """The library's advice, in the command line's terms."""
+    advice = "Lower min_ratio, or give smaller alphas."
+    return warning.replace("problem.left_out", "--json").replace(advice, "Lower --min-ratio.")
 
 
 def _one_line(message: object) -> str:

@@ -22,6 +22,7 @@ from sglmg_cvx.errors import InputError
 FORMAT_VERSION = 1  # of the JSON object and the tables; raise it when a field goes or changes its meaning
 TABLES = ("coefficients", "active_groups", "cv", "path", "audit")
 FIGURE_KINDS = (".png", ".pdf", ".svg")
+OTHER_KINDS = (".txt", ".tsv", ".xlsx", ".xls", ".gz", ".rds", *FIGURE_KINDS)  # not meant as folders
 FILE_OPTIONS = ("data", "response", "weights", "offset", "graph", "groups", "group_weights", "coef", "lam")
 
 Table = dict[str, Any]  # columns by name
@@ -56,7 +57,7 @@ def _plain(value: Any) -> Any:
 
 def check_targets(options: Namespace) -> None:
     """Refuse before the work what could not be written after it, or would replace an input."""
-    targets = [] if options.out is None else _out_files(Path(options.out))
+    targets = [] if options.out is None else _out_files(options.out)
     if options.plot is not None:
         if Path(options.plot).suffix.lower() not in FIGURE_KINDS:
             raise InputError(f"--plot must end in {', '.join(FIGURE_KINDS)}; got {options.plot!r}.")
@@ -77,7 +78,10 @@ def check_targets(options: Namespace) -> None:
             raise InputError(f"{target} cannot be written: {above} is a file, not a folder.")
 
 
-def _out_files(out: Path) -> list[Path]:
+def _out_files(text: str) -> list[Path]:
+    out = Path(text)
+    if not text or (out.suffix.lower() in OTHER_KINDS and not os.path.isdir(out)):
+        raise InputError(f"--out must be a folder, or a file ending in .json or .csv; got {text!r}.")
     if out.suffix.lower() in (".json", ".csv"):
         return [out]
     return [out / "result.json", *(out / f"{name}.csv" for name in TABLES)]
@@ -86,14 +90,14 @@ def _out_files(out: Path) -> list[Path]:
 def save(result: Result, options: Namespace, notes: list[str]) -> None:
     files: dict[Path, bytes] = {}
     if options.out is not None:
-        targets = _out_files(Path(options.out))
+        targets = _out_files(options.out)
         for target in targets:
             name = target.stem if len(targets) > 1 else next(iter(result.tables))
             if target.suffix.lower() == ".json":
                 files[target] = f"{as_json(result, options, notes)}\n".encode()
             elif name in result.tables:
                 files[target] = _as_csv(result.tables[name]).encode()
-            elif target.exists():
+            elif os.path.exists(target):
                 notes.append(f"{target} is not from this command, and was left as it was.")
     if options.plot is not None:
         files[Path(options.plot)] = _figure(result, Path(options.plot).suffix.lower()[1:])

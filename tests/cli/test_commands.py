@@ -27,6 +27,7 @@ def run(write, capsys):
     write("data.csv", X.assign(y=Y).to_csv())
     write("X.csv", X.to_csv(index=False))
     write("edges.csv", "source,target\na,b\nb,c\nc,=d\n")
+    write("twice.csv", X.assign(state=np.where(Y > 0, "ill", "well"), ill=1 + (Y > 0)).to_csv())
     others = {
         "state": np.where(Y > 0, "ill", "well"),
         "count": np.ceil(np.exp(Y / 2)),
@@ -94,6 +95,12 @@ def test_text_labels_and_the_positive_one(run):
     assert (default["labels"], turned["labels"]) == (["ill", "well"], ["well", "ill"])
     assert turned["coef"][0] == pytest.approx(-default["coef"][0])
     assert turned["coef"][0] > 0
+    assert "log odds of 'well' against 'ill'" in run(command.removesuffix(" --json"))
+
+
+def test_advice_names_an_option(run):
+    notes = run(f"fit {MODEL} --cv 2 --n-lams 2 --min-ratio 0.5 --json")["notes"]
+    assert notes[-1].endswith("Lower --min-ratio.")
 
 
 def test_cross_validation_with_an_estimated_graph_and_every_output(run):
@@ -156,6 +163,10 @@ def test_export(run):
         (f"fit {MODEL} --cv 3 --scoring accuracy", 2, "scoring"),
         (f"fit {MODEL} --lam 1 --out data.csv", 2, "is an input"),
         (f"fit {MODEL} --lam 1 --out data.csv/sub", 2, "not a folder"),
+        (f"fit {MODEL} --lam 1 --out fit.xlsx", 2, "a folder, or a file ending"),
+        (f"fit {MODEL} --lam 1 --out ''", 2, "a folder, or a file ending"),
+        (f"fit {MODEL} --lam 1 --out {'x' * 300}", 2, "cannot be written"),
+        ("fit twice.csv --response state --family binomial --lam 1", 2, "'ill' is a copy of the response"),
         (f"fit {MODEL} --lam 1 --plot fit.doc", 2, ".png"),
         ("fit absent.csv --response y --lam 1", 2, "absent.csv: cannot be read"),
         ("fit data.csv --response z --lam 1", 2, "neither a file nor"),

@@ -54,6 +54,9 @@ def test_each_kind_of_graph_file(write, name, content, options):
         ("g.csv", EDGES, {"min_score": 0.5}, "needs a score"),
         ("g.csv", MATRIX.replace('"CDK4",0,0,0,1\n', ""), {}, "adjacency matrix must be square"),
         ("g.csv", MATRIX.replace("\n", ",checked\n"), {}, "neither an adjacency matrix"),
+        ("g.csv", ",TP53,MDM2,CDK4\nTP53,,1,\nMDM2,,,1\nCDK4,,,\n", {}, "a number in every cell"),
+        ("g.txt", "TP53 MDM2 CDK4\nMDM2 HLA-A\n", {}, "'CDK4' beyond its first two columns"),
+        ("g.csv", "from,to,score\nTP53,MDM2,0.9\n", {"min_score": 700}, "no edge has a score"),
         ("g.sif", "TP53\tMDM2\n", {}, "an interaction and a partner"),
         ("g.graphml", GRAPHML[:-5], {}, "not well-formed"),
         ("g.gmt", "set\tna\tTP53\n", {}, "holds groups"),
@@ -78,6 +81,7 @@ def test_without_columns_the_whole_graph_is_read(write):
         ("s.gmt", "p53\thttp://a\tTP53\tMDM2\nrest\t\tMDM2\tOTHER\t\n"),
         ("s.csv", "group,feature\np53,TP53\np53,MDM2\nrest,MDM2\nrest,OTHER\n"),
         ("s.csv", "Sets\n\nGene;Pathway\ntp53;p53\nmdm2;p53\nmdm2;rest\nOTHER;rest\n"),
+        ("s.csv", "set_name,gene_name\np53,TP53\np53,MDM2\nrest,MDM2\nrest,OTHER\n"),
         ("s.tsv", "TP53\tp53\nMDM2\tp53\nMDM2\trest\nOTHER\trest\n"),
     ],
 )
@@ -93,8 +97,47 @@ def test_each_kind_of_groups_file(write, name, content):
     [
         ("s.gmt", "a\tna\tTP53\na\tna\tMDM2\n", "defined twice"),
         ("s.csv", "a,TP53,MDM2\nb,CDK4,TP53\n", "more than two"),
+        ("s.gmt", "a\tTP53\tMDM2\nb\tCDK4\tTP53\n", "must describe the set"),
+        ("s.csv", "a,b\nTP53,CDK4\nMDM2,HLA-A\n", "both of its columns"),
     ],
 )
 def test_doubtful_groups_are_refused(write, name, content, cause):
     with pytest.raises(sg.InputError, match=cause):
         sg.read_groups(write(name, content), COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("stem", "content", "edges"),
+    [
+        ("gene", "gene3,gene4\ngene1,gene2\n", ["12", "34"]),
+        ("gene", "gene1,gene2\ngene3,gene4\ngene2,gene1\n", ["12", "34"]),
+        ("gene", "gene1,gene2,score\ngene3,gene4,1\n", ["34"]),
+        ("x", "x1,x2\nx3,x4\n", ["12", "34"]),
+        ("V", "V1,V2\n1,4\n", ["14"]),
+        ("X", "X1,X2\n1,4\n", ["14"]),
+    ],
+)
+def test_predictors_named_like_a_header(write, stem, content, edges):
+    graph = sg.read_graph(write("g.csv", content), [f"{stem}{k}" for k in range(1, 5)])
+    assert sorted("".join(sorted(node[-1] for node in edge)) for edge in graph.edges) == edges
+
+
+@pytest.mark.parametrize("stem", ["gene", "V"])
+def test_a_first_line_that_could_be_an_edge_is_refused(write, stem):
+    with pytest.raises(sg.InputError, match="a header or an edge"):
+        sg.read_graph(write("g.csv", f"{stem}1,{stem}2\n{stem}2,{stem}3\n"))
+
+
+@pytest.mark.parametrize("prefix", ["", "X"])
+def test_gene_numbers_match_wherever_they_come_and_as_r_spells_them(write, prefix):
+    content = "from,to\n" + "".join(f"{k},{k + 1}\n" for k in range(5000, 7158))
+    columns = [f"{prefix}7157", f"{prefix}7158"]
+    assert sg.read_graph(write("g.csv", content), columns).has_edge(*columns)
+
+
+@pytest.mark.parametrize("date", ["2-Sep", "X2.Sep", "Sep-02", "02. Sep", "2021-09-02 00:00:00"])
+def test_a_gene_that_became_a_date_is_refused(write, date):
+    for column, node in ((date, "SEPT2"), ("Septin2", date)):
+        with pytest.raises(sg.InputError, match="turned into a date"):
+            sg.read_graph(write("g.csv", f"{EDGES}TP53,{node}\n"), [*COLUMNS, column])
+    assert sg.read_graph(write("g.csv", f"{EDGES}TP53,{date}\n"), [*COLUMNS, date]).has_edge("TP53", date)

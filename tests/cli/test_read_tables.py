@@ -11,6 +11,7 @@ import sglmg_cvx as sg
 from sglmg_cvx.cli.read import table
 from sglmg_cvx.cli.read.coefficients import read_coefficients
 from sglmg_cvx.cli.read.data import DataFile, read_vector
+from sglmg_cvx.cli.read.matching import Key
 from sglmg_cvx.cli.read.source import Source
 
 CLEAN = "a,b,y\n1.5,-2,0\n0.25,4e3,1\n3,7,1\n"
@@ -42,7 +43,7 @@ VARIANTS = {
 def read(name, response="y"):
     data = DataFile(Source(Path(name)))
     y = data.variable(response, "--response")
-    return data.predictors().to_dict("list"), y.tolist()
+    return data.predictors(y).to_dict("list"), y.tolist()
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -72,6 +73,11 @@ def serial(name, numbers):
         (serial("b", range(3, 9)), "like a row number"),
         (serial("b", [3, 1, 2, 9, 8, 7, 4, 5, 6, 10]), "like an identifier"),
         (serial("CaseNo", range(100, 0, -7)), "like an identifier"),
+        (serial("subject", [1, 1, 2, 2, 3, 3, 4, 4, 5, 5]), "number the subjects"),
+        (serial("b", [f"{k}.0" for k in range(3, 9)]), "like a row number"),
+        ("SEQN,a,b,y\n" + "".join(f"{k * 37 % 101},0.5,1.5,0.1\n" for k in range(12)), "like an identifier"),
+        ("a,b,y\n1,5,5\n2,0.5,0.5\n2,7,7\n", "'b' is a copy of the response"),
+        (CLEAN.replace("y\n", "y\n\nNA,NA,NA\n"), "line 3: 'NA' in column 'y'"),
         (CLEAN.encode("utf-16"), "--encoding"),
     ],
 )
@@ -116,7 +122,10 @@ def test_a_response_file_that_does_not_fit(write, content, cause):
 
 def test_numbered_groups_get_their_weights_by_name(write):
     source = Source(Path(write("d.csv", "group,weight\n2,0.5\n10,3\n1,7\n")))
-    assert read_vector(source, "--group-weights", 3, ["1", "2", "10"]).tolist() == [7, 0.5, 3]
+    weights, _ = read_vector(
+        source, "--group-weights", shape=(3,), wanted=[Key(0, "group", ["1", "2", "10"])]
+    )
+    assert weights.tolist() == [7, 0.5, 3]
 
 
 def test_the_response_is_no_predictor_when_named_through_the_file(write):
@@ -164,3 +173,19 @@ def test_coefficient_exports(write, content, values, latent):
 def test_coefficients_of_other_predictors_are_refused(write, content, cause):
     with pytest.raises(sg.InputError, match=cause):
         read_coefficients(Source(Path(write("coef.csv", content))), list("abc"), [[0, 1], [1, 2]])
+
+
+def test_duplicated_columns_that_r_numbered_are_not_the_predictors_of_those_names(write):
+    source = Source(Path(write("coef.csv", ",s0\n(Intercept),9\nV1,1\nV2,2\nV3,3\nV4,4\n")))
+    found = read_coefficients(source, ["V1", "V2", "V3"], [[0, 1], [1, 2]])
+    assert (found.values.tolist(), found.latent) == ([[1, 2, 3, 4]], True)
+
+
+@pytest.mark.filterwarnings("ignore:.*not as a header")
+def test_read_table_keeps_a_first_row_with_gaps_and_marks_missing_text(write):
+    frame = sg.read_table(write("t.csv", "s1,,,,1\ns2,1,2,3,4\ns3,1.5,2,3,4\n"))
+    assert frame.index.tolist() == ["s1", "s2", "s3"]
+    labels = sg.read_table(write("t.csv", "a,k\n1,x\n2,NA\n2,\n4,None\n"))["k"]
+    assert labels.isna().tolist() == [False, True, True, False]
+    with pytest.warns(sg.ReadWarning, match="like a row number"):
+        sg.read_table(write("t.csv", serial("b", range(3, 9))))

@@ -10,8 +10,9 @@ import numpy as np
 
 from sglmg_cvx.cli.read.identifiers import counts_rows
 from sglmg_cvx.cli.read.names import Names, word
-from sglmg_cvx.cli.read.source import Source, some
+from sglmg_cvx.cli.read.source import Source
 from sglmg_cvx.cli.read.table import Table, read_table
+from sglmg_cvx.model.arguments import listing
 
 INTERCEPT_WORDS = ("intercept", "xintercept", "const", "b0")
 LAMBDA_WORDS = ("lam", "lambda")
@@ -57,9 +58,9 @@ def read_coefficients(
     if found == duplicated != columns:
         return Candidates(values.T, intercepts, True, lams)
     if strangers := [label for label, name in zip(labels, found, strict=True) if name is None]:
-        raise source.error(f"its names must be predictors or '(Intercept)'; got {some(strangers)}.")
+        raise source.error(f"its names must be predictors or '(Intercept)'; got {listing(strangers)}.")
     if absent := set(columns).difference(found):
-        source.note(f"read as 0, since they are absent: {some(sorted(absent))}.")
+        source.note(f"read as 0, since they are absent: {listing(sorted(absent))}.")
     if len(set(found)) < len(found):
         source.note("repeated names do not follow the groups' order, so their coefficients are summed.")
     position = {name: k for k, name in enumerate(columns)}
@@ -77,11 +78,10 @@ def _labelled_rows(table: Table, names: Names) -> tuple[list[str] | None, np.nda
     if not numeric:
         raise table.source.error("has no column of numbers.")
     values = np.column_stack([table.numbers(k, finite=False) for k in numeric])
-    if (
-        has_row_names
-        and any(map(names.find, first))
-        and (not counts_rows(first) or all(map(names.find, first)))
-    ):
+    # R numbers the rows, or calls them V1, V2, ..., if the duplicated columns had no names.
+    rows = [label for label in first if word(label) not in INTERCEPT_WORDS]
+    numbered = counts_rows([label.removeprefix("V") for label in rows])
+    if has_row_names and rows and (all if numbered else any)(map(names.find, rows)):
         return list(first), values
     header = table.names[has_row_names:]
     if (

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sglmg_cvx.cli.read.identifiers import counts_rows, identifier_columns, why_doubtful
+from sglmg_cvx.cli.read.identifiers import identifier_columns, why_doubtful
+from sglmg_cvx.cli.read.matching import Key, keys_of, match_rows
 from sglmg_cvx.cli.read.names import Names
-from sglmg_cvx.cli.read.numbers import MISSING, is_number
-from sglmg_cvx.cli.read.source import Source, some
+from sglmg_cvx.cli.read.numbers import MISSING, MISSING_TEXT, is_number
+from sglmg_cvx.cli.read.source import Source
 from sglmg_cvx.cli.read.table import Table, read_table, require_distinct
+from sglmg_cvx.model.arguments import listing
 
 
 class DataFile:
@@ -25,7 +27,7 @@ class DataFile:
         self._kept: set[int] = set()
         self._taken = {_position(table, name, "--ignore") for name in ignore}
         self._identifiers = identifier_columns(table)
-        self._response: np.ndarray | None = None
+        self._doubts: dict[int, str] = {}
 
     def keep(self, name: str, option: str) -> str:
         """Make a column a predictor, whatever it looks like, and give its name as the header spells it."""
@@ -37,21 +39,22 @@ class DataFile:
     def variable(self, where: str, option: str, labels: bool = False) -> np.ndarray:
         """`where` is a column of the table, a file, or FILE:COLUMN. With `labels`, text is allowed."""
         path, column = ("", where) if where in self.table.names else split_column(where)
-        if not path or (column and os.path.samefile(path, self.table.source.path)):
-            k = _position(self.table, column, option, "neither a file nor")
+        table = self.table
+        if not path or (column and os.path.samefile(path, table.source.path)):
+            k = _position(table, column, option, "neither a file nor")
             self._taken.add(k)
-            return _values(self.table, k, labels)
-        row_names = self.table.columns[self._identifiers[0]] if self._identifiers else None
-        source = self.table.source.sibling(path)
-        values = read_vector(source, option, len(self.table.lines), row_names, column, labels)
-        if option == "--response" and values.dtype.kind == "f":
-            self._response = values
+            return _values(table, k, labels)
+        source, columns = table.source.sibling(path), len(table.names) - len(self._identifiers)
+        values, key = read_vector(source, option, column, labels, (len(table.lines), columns), keys_of(table))
+        if key and not key.is_identifier:
+            self._doubts[key.position] = f"pairs the rows with those of {path}, like an identifier"
         return values
 
-    def predictors(self) -> pd.DataFrame:
+    def predictors(self, response: np.ndarray, binary: bool = False) -> pd.DataFrame:
+        """A copy of the response is refused: for a `binary` one, under any two labels."""
         table = self.table
         if set_aside := [table.names[k] or "row names" for k in self._identifiers if k not in self._taken]:
-            table.source.note(f"not used as predictors, since they identify rows: {some(set_aside)}.")
+            table.source.note(f"not used as predictors, since they identify rows: {listing(set_aside)}.")
         unused = self._taken.union(self._identifiers)
         chosen = [k for k in range(len(table.names)) if k not in unused]
         if not chosen:
@@ -59,9 +62,11 @@ class DataFile:
         for k in chosen:
             self._check_predictor(k)
         values = np.column_stack([table.numbers(k) for k in chosen])
-        if self._response is not None:
-            for k in np.array(chosen)[(values == self._response[:, None]).all(axis=0)]:
-                self._refuse_unless_kept(k, "is a copy of the response")
+        _, first_rows, codes = np.unique(response, return_index=True, return_inverse=True)
+        relabelled = values[first_rows[codes]] if binary else response[:, None]
+        copies = (values == relabelled).all(axis=0) & (np.ptp(values, axis=0) > 0)
+        for k in np.array(chosen)[copies]:
+            self._refuse_unless_kept(k, "is a copy of the response")
         return pd.DataFrame(values, columns=[table.names[k] for k in chosen])
 
     def _check_predictor(self, k: int) -> None:
@@ -74,7 +79,7 @@ class DataFile:
                 i for i, cell in enumerate(cells) if cell.lower() not in MISSING and not is_number(cell)
             )
             raise table.cell_error(row, k, f"is not a number. {remedy}")
-        if doubt := why_doubtful(table, k):
+        if doubt := self._doubts.get(k) or why_doubtful(table, k):
             self._refuse_unless_kept(k, doubt)
 
     def _refuse_unless_kept(self, k: int, fault: str) -> None:
@@ -96,61 +101,45 @@ def split_column(where: str) -> tuple[str, str]:
 def read_vector(
     source: Source,
     option: str,
-    length: int | None = None,
-    row_names: Sequence[str] | None = None,
     column: str = "",
     labels: bool = False,
-) -> np.ndarray:
-    """One column of a file, put in the order of `row_names` if the file names its rows too."""
+    shape: tuple[int, ...] = (),
+    wanted: Sequence[Key] = (),
+) -> tuple[np.ndarray, Key | None]:
+    """One column of a file, in the order of the data's rows, and which of the `wanted` keys gave that order.
+
+    `shape` is the number of values needed and, if they belong to a table, its number of columns.
+    """
     table = read_table(source)
-    identifiers = identifier_columns(table) if len(table.names) > 1 else []
-    if not identifiers and len(table.names) > 1 and set(table.columns[0]) == set(row_names or ()):
-        identifiers = [0]  # numbers, but the very names that are wanted
-    others = [k for k in range(len(table.names)) if k not in identifiers]
-    if not column and len(others) != 1:
-        raise source.error(
-            f"{option} needs one column; got {some(table.names)}. Write {option} {source.path}:COLUMN."
-        )
-    k = _position(table, column, option) if column else others[0]
-    values = _values(table, k, labels)
-    if length is not None and len(values) != length:
+    if shape and (count := len(table.lines)) != shape[0]:
         hint = "" if table.has_header else " Its first line was read as a value, not as a header."
-        hint += " Empty lines are not values." * (table.lines[-1] - table.lines[0] >= len(values) < length)
-        raise source.error(f"{option} needs {length} values; got {len(values)}.{hint}")
-    if row_names is None or not identifiers or k == identifiers[0]:
-        return values
-    return values[_row_order(table, identifiers[0], row_names)]
-
-
-def _row_order(table: Table, k: int, wanted: Sequence[str]) -> list[int]:
-    source, own = table.source, table.columns[k]
-    in_order = list(range(len(own)))
-    if list(own) == list(wanted):
-        return in_order
-    names = Names(own)
-    found = [names.find(name) for name in wanted]
-    if set(found) != set(own) or len(set(own)) < len(own):
-        if counts_rows(wanted) or counts_rows(own):
-            return in_order
-        strangers = [name for name, match in zip(wanted, found, strict=True) if match is None]
-        fault = f"it lacks {some(strangers)}" if strangers else "they repeat, and in another order"
-        raise source.error(f"its row names must be those of the data; {fault}.")
-    if not table.names[k] and counts_rows(own):
+        hint += " Empty lines are not values." * (table.lines[-1] - table.lines[0] >= count < shape[0])
+        hint += " Is the data transposed? It needs a row per case." * (count in shape[1:])
+        raise source.error(f"{option} needs {shape[0]} values; got {count}.{hint}")
+    chosen = [_position(table, column, option)] if column else list(range(len(table.names)))
+    keys = keys_of(table, without=chosen if len(chosen) == 1 else ())
+    chosen = [k for k in chosen if k not in [key.position for key in keys if key.is_identifier]]
+    keys = [key for key in keys if [key.position] != chosen]
+    match = match_rows(source, keys, wanted)
+    chosen = [k for k in chosen if not match or k != match.own.position]
+    if len(chosen) != 1:
         raise source.error(
-            "its rows are numbered in order and those of the data are not, so they could be matched by "
-            "number or by position. Remove its first column for position, or call it 'id' for number."
+            f"{option} needs one column; got {listing(table.names)}. Write {option} {source.path}:COLUMN."
         )
-    position = {name: i for i, name in enumerate(own)}
-    order = [position[name] for name in found if name is not None]
-    if order != in_order:
+    values = _values(table, chosen[0], labels)
+    if not match:
+        if shape and any(key.is_identifier and not key.is_row_number for key in (*keys, *wanted)):
+            source.note("its rows are paired with those of the data by position, not by name.")
+        return values, None
+    if match.order != sorted(match.order):
         source.note("rows were put in the order of the data, by their names.")
-    return order
+    return values[match.order], match.wanted
 
 
 def _position(table: Table, name: str, option: str, nor: str = "not") -> int:
     found = Names(table.names).find(name)
     if found is None:
-        raise table.source.error(f"{option} {name!r} is {nor} one of its columns: {some(table.names, 8)}.")
+        raise table.source.error(f"{option} {name!r} is {nor} one of its columns: {listing(table.names, 8)}.")
     return table.names.index(found)
 
 
@@ -160,9 +149,9 @@ def _values(table: Table, k: int, labels: bool) -> np.ndarray:
     spelling: dict[str, str] = {}
     cells = [unicodedata.normalize("NFC", cell) for cell in table.columns[k]]
     for row, cell in enumerate(cells):
-        if cell.lower() in MISSING - {"none"}:
+        if cell.lower() in MISSING_TEXT:
             raise table.cell_error(row, k, "is missing. Fill it in, or remove the row.")
         spelling.setdefault(cell.casefold(), cell)
         if len(spelling) > 2:
-            raise table.cell_error(row, k, f"is a third label, after {some(list(spelling.values())[:2])}.")
+            raise table.cell_error(row, k, f"is a third label, after {listing(list(spelling.values())[:2])}.")
     return np.array([spelling[cell.casefold()] for cell in cells])

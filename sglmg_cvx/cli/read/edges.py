@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sglmg_cvx.cli.read.names import Names
+from sglmg_cvx.cli.read.names import Names, word
 from sglmg_cvx.cli.read.numbers import is_number, to_number
-from sglmg_cvx.cli.read.pairs import cell, find_header
+from sglmg_cvx.cli.read.pairs import NUMBERED_NAME, cell, find_header
 from sglmg_cvx.cli.read.records import Record, read_records
-from sglmg_cvx.cli.read.source import Source, some
+from sglmg_cvx.cli.read.source import Source
 from sglmg_cvx.cli.read.table import Table, as_table, require_distinct
+from sglmg_cvx.model.arguments import listing
 
 NAMED_ENDS = (("source", "target"), ("from", "to"), ("preferrednamea", "preferrednameb"), ("row", "col"))
 NUMBERED_END = re.compile(r"(node|protein|gene|var|vertex|feature|interactor|officialsymbolinteractor)[1a]")
@@ -34,6 +35,7 @@ def read_delimited(source: Source, names: Names) -> Iterator[Edge]:
     separator, records = read_records(source)
     words, head, records = find_header(source, records, _named_ends)
     if ends := _named_ends(words):
+        _require_header(source, words, head)
         score = next((words.index(name) for name in SCORE_WORDS if name in words), None)
         is_string = "combinedscore" in words or "preferrednamea" in words
         return _edge_list(source, records, ends, score, is_string)
@@ -43,11 +45,16 @@ def read_delimited(source: Source, names: Names) -> Iterator[Edge]:
     first = 0 if head[0].cells[0] else 1
     last = head[-1].cells
     _require_ends(source, head, first)
+    _refuse_third_node(source, head, first, names)
     score = first + 2 if len(last) == first + 3 and is_number(last[-1]) else None
     top = head[0].cells
-    if first or top[:2] == ["V1", "V2"] != names.columns[:2] or (score and not is_number(top[-1])):
-        next(records)
-    source.note(f"columns {first + 1} and {first + 2} are read as the ends of each edge.")
+    above_numbers = len(head) > 1 and not any(map(is_number, top[:2]))
+    above_numbers &= all(is_number(text) for row in head[1:] for text in row.cells[:2])
+    has_header = first or above_numbers or top[:2] == ["V1", "V2"] or (score and not is_number(top[-1]))
+    if has_header:
+        _require_header(source, [word(text) for text in next(records).cells], head[1:])
+    start = f", from line {head[0].line + bool(has_header)} on"
+    source.note(f"columns {first + 1} and {first + 2} are read as the ends of each edge{start}.")
     return _edge_list(source, records, (first, first + 1), score, False)
 
 
@@ -64,15 +71,38 @@ def _named_ends(words: list[str]) -> tuple[int, int] | None:
     return None
 
 
+def _require_header(source: Source, words: list[str], below: list[Record]) -> None:
+    """Above nodes such as gene3, the line gene1,gene2 could be the first edge, unless that comes again."""
+    numbered = NUMBERED_NAME.fullmatch(words[0])
+    if len(words) != 2 or not numbered:
+        return
+    rows = [{word(text) for text in row.cells} for row in below]
+    if set(words) not in rows and any(re.fullmatch(rf"{numbered[1]}\d+", x) for row in rows for x in row):
+        raise source.error(
+            f"its first line ({', '.join(words)}) could be a header or an edge. "
+            "Start the file with the header 'source,target', in its place or above it."
+        )
+
+
+def _refuse_third_node(source: Source, head: list[Record], first: int, names: Names) -> None:
+    for row in head:
+        if more := [text for text in row.cells[first + 2 :] if not is_number(text) and names.find(text)]:
+            raise source.error(
+                f"has the predictor {more[0]!r} beyond its first two columns. Write one edge a line, head "
+                "the ends 'source' and 'target', or name the file .sif if that is its format.",
+                row.line,
+            )
+
+
 def _require_ends(source: Source, head: list[Record], first: int) -> None:
     """Without a header to say so, two columns are ends only if they cannot be a damaged matrix."""
     pairs = [row.cells[first : first + 2] for row in head[1:] if len(row.cells) >= first + 2]
     numbered = [all(map(is_number, column)) for column in zip(*pairs, strict=True)]
     named_matrix = len(head) > 2 and [row.cells[0] for row in head[1:4]] == head[0].cells[1:4]
     unlike = any(numbered) and (head[-1].filled > first + 3 or not all(numbered))
-    if head[-1].filled > 2 and (named_matrix or unlike):
+    if named_matrix or (unlike and head[-1].filled > 2):
         raise source.error(
-            "is neither an adjacency matrix (row names first, then only numbers) nor a plain edge list. "
+            "is neither an adjacency matrix (row names, then a number in every cell) nor a plain edge list. "
             "Remove the other columns, or head the ends of the edges 'source' and 'target'."
         )
 
@@ -122,7 +152,7 @@ def _matrix(table: Table, names: Names) -> Iterator[Edge]:
         if _are_placeholders(nodes):
             nodes = rows = list(table.columns[0])
         elif strangers := sorted(set(rows) ^ set(nodes)):
-            raise source.error(f"rows and columns must have the same names; only one has {some(strangers)}.")
+            raise source.error(f"rows and columns need the same names; only one has {listing(strangers)}.")
     if names.columns and _are_placeholders(nodes) and not set(nodes) <= set(names.columns):
         if size != len(names.columns):
             raise source.error(f"a matrix without names needs {len(names.columns)} rows; got {size}.")

@@ -11,7 +11,8 @@ from sglmg_cvx.cli.read.edges import SCORE_WORDS, Edge, read_delimited
 from sglmg_cvx.cli.read.names import Names, word
 from sglmg_cvx.cli.read.numbers import to_number
 from sglmg_cvx.cli.read.records import read_records
-from sglmg_cvx.cli.read.source import Source, some
+from sglmg_cvx.cli.read.source import Source
+from sglmg_cvx.model.arguments import listing
 
 NODE_LABELS = ("name", "sharedname", "label", "symbol")
 
@@ -46,6 +47,8 @@ def read_graph(
             pairs.add(ends)
     if not nodes:
         raise source.error("holds no node.")
+    if weak and min_score and not has_edges:
+        raise source.error(f"no edge has a score of at least {min_score:g}. Lower --min-score.")
     if weak:
         source.note(f"left out {weak:,} entries whose score is {f'below {min_score:g}' if min_score else 0}.")
     spelling = names.translate(source, nodes, first_index) if columns else {node: node for node in nodes}
@@ -54,8 +57,8 @@ def read_graph(
     graph.add_edges_from((spelling[a], spelling[b]) for a, b in sorted(pairs) if spelling[a] != spelling[b])
     if columns and has_edges and graph.subgraph(columns).number_of_edges() == 0:
         raise source.error(
-            f"no edge joins two predictors. Its nodes are {some(nodes, 3)}, and the predictors "
-            f"{some(columns, 3)}. Use the same names in both files."
+            f"no edge joins two predictors. Its nodes are {listing(list(nodes), 3)}, and the predictors "
+            f"{listing(columns, 3)}. Use the same names in both files."
         )
     return graph
 
@@ -64,7 +67,7 @@ def _is_strong(source: Source, edge: Edge, min_score: float | None) -> bool:
     if min_score is None:
         return edge.score != 0
     if edge.score is None:
-        raise source.error(f"--min-score needs a score for each edge, called one of {some(SCORE_WORDS, 3)}.")
+        raise source.error(f"--min-score needs a score for each edge, called {listing(SCORE_WORDS, 3)}.")
     score = abs(edge.score)
     if edge.per_mille:
         score = score / 1000 if score > 1 else score

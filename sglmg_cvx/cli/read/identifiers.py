@@ -15,6 +15,8 @@ COUNTER_WORDS = {
 }
 ID_AFFIX = re.compile(r"(?i:.*[\W_]id|id[\W_].*)|.*[a-z](ID|Id)")
 SERIAL_NAME = re.compile(r"(id|no|nr|num|number|code|key|index)$|^(subj|patient|sample|particip)")
+PERSON = re.compile(r"(subj|subject|patient|pat|pt|participant|sample|donor)(id|no|nr|num|number)?")
+WHOLE = re.compile(r"\d{1,40}([.,]0)?")  # pandas writes 17.0 once a column has held a gap
 SHORTEST_COUNTER, SHORTEST_SERIAL = 5, 10  # in fewer rows, a predictor may look so by chance
 QUANTITY = re.compile(r"\W?[-+]?\d[\d.,'\s]*(%|\s\D{1,8})?\W?")
 
@@ -31,29 +33,45 @@ def _is_identifier(table: Table, k: int) -> bool:
         return False
     if not table.is_numeric(k):
         return not all(QUANTITY.fullmatch(cell) for cell in cells)
+    numbers = whole_numbers(cells)
     if word(name) in ("x", "x1", "1"):
         # R's names for row names that were read back in, but common names of predictors too.
-        rising = all(cell.isdecimal() for cell in cells) and list(cells) == sorted(cells, key=int)
+        rising = bool(numbers) and numbers == sorted(numbers)
         return k == 0 and name in ("X", "...1") and rising and len(table.names) > 1
-    return word(name) in COUNTER_WORDS and all(cell.isdecimal() for cell in cells)
+    return word(name) in COUNTER_WORDS and bool(numbers)
 
 
 def why_doubtful(table: Table, k: int) -> str | None:
     """Why a column of numbers might name the rows, although its header does not say so."""
-    cells = table.columns[k]
-    if len(cells) < SHORTEST_COUNTER or not all(map(str.isdecimal, cells)) or len(set(cells)) < len(cells):
+    numbers, name = whole_numbers(table.columns[k]), word(table.names[k])
+    distinct = len(set(numbers))
+    if distinct < SHORTEST_COUNTER:
         return None
-    if counts_rows(cells):
+    if distinct < len(numbers):
+        return "seems to number the subjects" if PERSON.fullmatch(name) else None
+    if counts_rows(table.columns[k]):
         return "rises by 1 in each row, like a row number"
-    if len(cells) < SHORTEST_SERIAL:
+    if distinct < SHORTEST_SERIAL:
         return None
-    rising = tuple(sorted(cells, key=int))
-    first_and_sorted = k == 0 and rising == tuple(cells)
-    if first_and_sorted or counts_rows(rising) or SERIAL_NAME.search(word(table.names[k])):
+    # In a table of counts, the first column holds distinct whole numbers as the others do.
+    leads = not any(table.names[:k]) and (numbers == sorted(numbers) or not _mostly_counts(table))
+    if leads or max(numbers) - min(numbers) == distinct - 1 or SERIAL_NAME.search(name):
         return "holds a different whole number in each row, like an identifier"
     return None
 
 
+def _mostly_counts(table: Table) -> bool:
+    return 2 * sum(bool(whole_numbers(column[:20])) for column in table.columns) > len(table.columns)
+
+
+def whole_numbers(cells: Sequence[str]) -> list[int]:
+    """Empty unless every cell holds one."""
+    if not all(map(WHOLE.fullmatch, cells)):
+        return []
+    return [int(cell if cell.isdecimal() else cell[:-2]) for cell in cells]
+
+
 def counts_rows(cells: Sequence[str]) -> bool:
     """Whether the cells are whole numbers that rise by one."""
-    return all(cell.isdecimal() and int(cell) == int(cells[0]) + i for i, cell in enumerate(cells))
+    numbers = whole_numbers(cells)
+    return bool(numbers) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))

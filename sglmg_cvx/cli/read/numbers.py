@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from sglmg_cvx.cli.read.source import Source
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", ".", "?"}
+MISSING_TEXT = MISSING - {"none"}  # which can be a label
 LOGICAL = {"true": 1.0, "false": 0.0}
 NUMBER = re.compile(r"[-+\u2212]?((\d+[.,]?\d*|[.,]\d+)(e[-+\u2212]?\d+)?|inf(inity)?)", re.IGNORECASE)
 PLAIN = {mark: re.compile(f"[-+0-9eE{mark}]*") for mark in ".,"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
@@ -9,6 +10,7 @@ from sglmg_cvx.cli.read.names import word
 from sglmg_cvx.cli.read.records import LINES_SAMPLED, Record, note_skipped, skip_title
 from sglmg_cvx.cli.read.source import Source
 
+NUMBERED_NAME = re.compile(r"([a-z]+)\d+")
 FindColumns = Callable[[list[str]], tuple[int, int] | None]
 
 
@@ -25,6 +27,9 @@ def find_header(
                 # R's write.table gives the row names no header cell.
                 words.insert(0, "")
             return words, head, chain(head, records)
+        # Below an edge such as gene3,gene4, the line gene1,gene2 is an edge too.
+        if sum(map(bool, map(NUMBERED_NAME.fullmatch, words))) > 1 and not record.cells[0].startswith("#"):
+            break
     records = skip_title(source, chain(head, records))
     head = list(islice(records, LINES_SAMPLED))
     return [], head, chain(head, records)

@@ -13,7 +13,8 @@ import networkx as nx
 import pandas as pd
 
 from sglmg_cvx.cli.read import graphs, groups, table
-from sglmg_cvx.cli.read.identifiers import identifier_columns
+from sglmg_cvx.cli.read.identifiers import identifier_columns, why_doubtful
+from sglmg_cvx.cli.read.numbers import MISSING_TEXT
 from sglmg_cvx.cli.read.source import Source
 from sglmg_cvx.errors import InputError
 
@@ -23,19 +24,26 @@ class ReadWarning(UserWarning):
 
 
 def read_table(path: str | PathLike, *, encoding: str = "utf-8", decimal: str | None = None) -> pd.DataFrame:
-    """Row names and identifier columns become the index. Numbers are floats, NaN where missing."""
+    """Row names and identifier columns become the index. Numbers are floats; gaps are missing values."""
     with _reading(path, encoding, decimal) as source:
         found = table.read_table(source)
         table.require_distinct(source, found.names, "column names")
         identifiers = identifier_columns(found)
         columns = {
-            name: found.numbers(k, finite=False) if found.is_numeric(k) else list(found.columns[k])
+            name: found.numbers(k, finite=False) if found.is_numeric(k) else _texts(found.columns[k])
             for k, name in enumerate(found.names)
             if k not in identifiers
         }
+        for k, name in enumerate(found.names):
+            if k not in identifiers and (doubt := why_doubtful(found, k)):
+                source.note(f"column {name!r} {doubt}. It is kept; drop it unless it is a predictor.")
     frame = pd.DataFrame(columns, index=range(len(found.lines)))
     labels = [pd.Index(found.columns[k], name=found.names[k] or None) for k in identifiers]
     return frame.set_index(labels) if labels else frame
+
+
+def _texts(cells: Iterable[str]) -> list[str | None]:
+    return [None if cell.lower() in MISSING_TEXT else cell for cell in cells]
 
 
 def read_graph(

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from sglmg_cvx.cli.read.numbers import is_number
 from sglmg_cvx.cli.read.source import Source
 
 SEPARATORS = "\t;,| "
@@ -59,6 +60,8 @@ def _is_title(record: Record, width: int) -> bool:
         return True
     # A row of data with empty cells is no title: dropping it would lose an observation.
     if re.fullmatch(r"[-+.,\deE]+", record.cells[0]):
+        return False
+    if len(record.cells) >= width > 2 and is_number(record.cells[-1]):
         return False
     # A header may lack a name for the row names.
     if record.filled == width - 1 and (width > 3 or not record.cells[0]):

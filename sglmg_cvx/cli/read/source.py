@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -53,9 +53,3 @@ class Source:
     def note(self, message: str) -> None:
         if (note := f"{self.path.name}: {message}") not in self.notes:
             self.notes.append(note)
-
-
-def some(names: Iterable[object], limit: int = 5) -> str:
-    """The first few names, for a message."""
-    quoted = [repr(name) for name in names]
-    return ", ".join(quoted[:limit]) + (f" and {len(quoted) - limit:,} more" if len(quoted) > limit else "")

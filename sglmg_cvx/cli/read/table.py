@@ -13,7 +13,8 @@ import numpy as np
 from sglmg_cvx.cli.read.names import word
 from sglmg_cvx.cli.read.numbers import MISSING, decimal_mark, is_number, plain_numbers, to_number
 from sglmg_cvx.cli.read.records import Record, note_skipped, read_records, skip_title
-from sglmg_cvx.cli.read.source import Source, some
+from sglmg_cvx.cli.read.source import Source
+from sglmg_cvx.model.arguments import listing
 
 MAX_CELLS = 25_000_000
 IDENTIFIER_WORDS = {"id", "sampleid", "subjectid", "patientid", "rownames", "rowname", "rowid", "unnamed0"}
@@ -99,7 +100,7 @@ def as_table(source: Source, separator: str, records: Iterator[Record]) -> Table
 
 def require_distinct(source: Source, names: Sequence[str], what: str) -> None:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise source.error(f"{what} must be distinct; repeated: {some(repeated)}.")
+        raise source.error(f"{what} must be distinct; repeated: {listing(repeated)}.")
 
 
 def _collect(source: Source, records: Iterator[Record]) -> list[Record]:
@@ -126,8 +127,9 @@ def _below_preamble(source: Source, rows: list[Record]) -> list[Record]:
         if any(map(is_number, rows[k - 1].cells[:1])):
             break
         set_apart = row.line > rows[k - 1].line + 1 or rows[k - 1].cells[0].startswith("#")
+        is_gap = all(cell.lower() in MISSING for cell in row.cells[1:] or row.cells)
         heads_numbers = any(map(is_number, rows[-1].cells)) and not any(map(is_number, row.cells))
-        if set_apart and heads_numbers and k + 1 < len(rows):
+        if set_apart and heads_numbers and not is_gap and k + 1 < len(rows):
             note_skipped(source, rows[:k])
             return rows[k:]
     return rows
