@@ -83,11 +83,24 @@ def column_mask(chosen: Any, names: Names | None, p: int, argument: str) -> Arra
     return mask
 
 
+def check_unambiguous(labels: Sequence[Hashable], names: Sequence[Hashable], argument: str) -> None:
+    """pandas labels an axis 0, 1, ... by default, and that means by position unless those are names too."""
+    given, wanted = list(map(str, labels)), list(map(str, names))
+    if list(labels) == list(range(len(labels))) and given != wanted and set(given) == set(wanted):
+        raise InputError(
+            f"{argument} is labelled 0, 1, ..., and the names are those numbers in another order "
+            f"({listing(names)}). Pass a dict to match by name, or .to_numpy() to match by position."
+        )
+
+
 def in_order(values: Any, names: Sequence[Hashable] | None, argument: str) -> Any:
     """A dict or labelled Series as a list in the order of `names`; anything else as it is."""
     if not isinstance(values, Mapping):
         labelled = hasattr(values, "to_dict") and values.ndim == 1
-        if not labelled or names is None or list(values.index) == list(range(len(values))):
+        if not labelled or names is None:
+            return values
+        check_unambiguous(list(values.index), names, argument)
+        if list(values.index) == list(range(len(values))):
             return values
     if names is None:
         raise InputError(f"{argument} is given by name, but X has no column names. Pass an array.")

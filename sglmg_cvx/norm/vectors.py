@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arguments import listing
-from sglmg_cvx.model.columns import Names, in_order
+from sglmg_cvx.model.columns import Names, check_unambiguous, in_order
 
 
 def real_array(values: Any, name: str) -> Array:
@@ -30,11 +30,7 @@ def label_order(labels: Any, names: Names, name: str) -> list[int]:
     """Where each name stands among the labels of a pandas axis. Its default, 0, 1, ..., means by position."""
     labels, positions = list(labels), tuple(range(len(labels)))
     renumbered = set(map(str, labels)) == set(map(str, names))
-    if tuple(labels) == positions and renumbered and list(map(str, names)) != list(map(str, labels)):
-        raise InputError(
-            f"{name} is labelled 0, 1, ..., and the names are those numbers in another order "
-            f"({listing(names)}). Pass a dict to match by name, or {name}.to_numpy() to match by position."
-        )
+    check_unambiguous(labels, names, name)
     if not renumbered and (tuple(labels) == positions or names == tuple(range(len(names)))):
         return list(positions)
     return _named_order(labels, names, name)

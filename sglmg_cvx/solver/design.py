@@ -39,6 +39,12 @@ class Design:
         self.n_free = self.n_flat + len(ridged)
         self.ridge = np.concatenate([np.zeros(self.n_flat), data.ridge[self.rest]])
         self._build_columns()
+        # A Gaussian y is taken less its fit on the flat columns, whose rounding would swamp Newton's steps.
+        self.origin, self.y, self.offset = np.zeros(self.n_flat), data.statistic, data.offset
+        if data.family.polynomial:
+            flat, shifted = self.columns[: self.n_flat], data.y - data.offset
+            self.origin = flat @ (data.v * shifted)
+            self.y, self.offset = shifted - self.origin @ flat, np.zeros(len(shifted))
 
         self._representative = roles.groups.representatives(roles.weights)
         self._kept = np.flatnonzero(self._representative == np.arange(len(roles.ids)))

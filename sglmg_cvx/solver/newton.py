@@ -41,9 +41,10 @@ class Newton:
 
     def __init__(self, design: Design, chosen: Array, start: Iterate, scale: float) -> None:
         self.design, self.scale, data = design, scale, design.data
-        self.family, self.y, self.v = data.family, data.statistic, data.v
+        self.family, self.y, self.v = data.family, design.y, data.v
         self.work = WorkingSet(design, chosen)
         self.beta, self.t = start.beta[self.work.index], start.t[chosen]
+        self.beta[: design.n_flat] -= design.origin
         self.z = self.work.groups.spread(self.t)
         self.eta = self._eta(self.beta)
         self.r = self.family.residual(self.eta, self.y)
@@ -60,10 +61,11 @@ class Newton:
     def iterate(self) -> Iterate:
         beta, t = np.zeros(len(self.design.columns)), np.zeros(len(self.design.weights))
         beta[self.work.index], t[self.work.chosen] = self.beta, self.t
+        beta[: self.design.n_flat] += self.design.origin
         return Iterate(beta, t)
 
     def _eta(self, beta: Array) -> Array:
-        return beta @ self.work.columns + self.design.data.offset
+        return beta @ self.work.columns + self.design.offset
 
     def _smooth_part(self, beta: Array, z: Array, eta: Array) -> float:
         """The merit without its last term, which alone depends on lam."""

@@ -70,7 +70,7 @@ class _PreciseState:
         self.sources = np.concatenate([np.arange(len(self.design.flat)), len(self.design.flat) + self.rest])
         self.X = ArbBalls(self.design.data.X[:, self.design.sources[self.sources]])
         self.X_transposed = self.X.transposed()
-        self.beta, self.t = to_arb(newton.beta), to_arb(newton.t)
+        self.beta, self.t = to_arb(newton.iterate().beta[self.work.index]), to_arb(newton.t)
         self.bound = to_arb(self.work.weights) * arb(lam)
         self.by_column = self.work.groups.incidence.T.tocsr()
 

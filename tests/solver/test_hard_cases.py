@@ -207,3 +207,11 @@ def test_many_groups_that_tie_up_to_rounding(family, spread):
     problem = base_problem(family, X=table, graph=None, groups=np.arange(60).reshape(30, 2))
     assert sg.solve_path(problem, n_lams=5).worst_relative_gap <= 1e-12
     assert checked_fit(problem, 0.01).coef.any()
+
+
+@METHODS
+def test_a_huge_constant_in_y_only_moves_the_intercept(method):
+    y = response("gaussian") + 1e9
+    shifted, plain = (checked_fit(base_problem("gaussian", y=x), method=method) for x in (y, y - 1e9))
+    assert_allclose(shifted.coef, plain.coef, rtol=1e-6)
+    assert shifted.intercept - 1e9 == pytest.approx(plain.intercept, abs=2e-7)

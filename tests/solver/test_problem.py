@@ -41,6 +41,7 @@ def having(values, index, value):
         ({"offset": having(Y, 5, np.inf)}, "offset must be finite.*row 5"),
         ({"ridge": -1}, "ridge must be finite and at least 0"),
         ({"ridge": [1, 2]}, r"one value per column \(30\)"),
+        ({"X": pd.DataFrame(X).iloc[:, ::-1], "ridge": pd.Series(np.arange(30))}, "in another order"),
         ({"unpenalized": [99]}, "unpenalized must use column positions"),
         ({"intercept": "no"}, "True or False"),
         ({"family": "logit"}, "'binomial'.*Weibull"),
