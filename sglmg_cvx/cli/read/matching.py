@@ -82,8 +82,8 @@ def match_rows(source: Source, own: list[Key], wanted: Sequence[Key]) -> Match |
     for a, b in named:
         if a.header and word(a.header) == word(b.header) and a.labels != b.labels:
             raise _mismatch(source, a, b)
-    if match := _by_row_number(source, pairs):
-        return match
+    if by_number := _by_row_number(source, pairs):
+        return by_number
     named = [(a, b) for a, b in named if a.is_identifier and b.is_identifier]
     if named and not any(a.labels == b.labels for a, b in named):
         raise _mismatch(source, *named[0])
