@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
@@ -57,15 +59,35 @@ def _graph(size: str, alpha: float | None) -> Call | None:
     return partial(sg.estimate_graph, _example(size).X, alpha)
 
 
-def _command(size: str) -> Call:
+def _run(*arguments: str) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        status = main(arguments)
+    assert status == 0, errors.getvalue()
+
+
+def _command(name: str, options: list[str], size: str) -> Call:
     data, edges = _files(size)
+    return partial(_run, name, data, "--response=y", "--graph", edges, "--family=binomial", *options)
 
-    def call() -> None:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
-            status = main(["fit", data, "--response=y", "--graph", edges, "--family=binomial", "--lam=0.05"])
-        assert status == 0, errors.getvalue()
 
-    return call
+def _audit(size: str) -> Call:
+    folder = Path(_scratch().name, f"{size} path")
+    _command("path", ["--n-lams=10", "--min-ratio=0.05", f"--out={folder}"], size)()
+    return _command("audit", [f"--coef={folder}/coefficients.csv", f"--lam={folder}/path.csv:lam"], size)
+
+
+def _export() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        _run("export", folder)
+
+
+def _help() -> None:
+    # In a new interpreter, since starting up is all that --help does.
+    subprocess.run([sys.executable, "-m", "sglmg_cvx", "--help"], capture_output=True, check=True)
+
+
+def _of_one_size(call: Call) -> Callable[[str], Call | None]:
+    return lambda size: call if size == "usual" else None
 
 
 CASES: dict[str, Callable[[str], Call | None]] = {
@@ -74,5 +96,10 @@ CASES: dict[str, Callable[[str], Call | None]] = {
     "estimate_graph, BIC": partial(_graph, alpha=None),
     "estimate_graph, alpha 0.4": partial(_graph, alpha=0.4),
     "read_table": lambda size: None if size == "10x group" else partial(sg.read_table, _files(size)[0]),
-    "sglmg-cvx fit, after imports": _command,
+    "sglmg-cvx fit, after imports": partial(_command, "fit", ["--lam=0.05"]),
+    "sglmg-cvx path, after imports": partial(_command, "path", []),
+    "sglmg-cvx audit of 10 fits, after imports": _audit,
+    "sglmg-cvx export, after imports": _of_one_size(_export),
+    "sglmg-cvx demo, after imports": _of_one_size(partial(_run, "demo")),
+    "sglmg-cvx --help, start-up included": _of_one_size(_help),
 }
