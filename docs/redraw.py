@@ -1,4 +1,4 @@
-"""Rebuild the tutorial's figures, printed output and notebook from tutorial.md, and the README's figure.
+"""Rebuild the tutorial's figures, printed output and notebook from tutorial.md, and two other figures.
 
 python docs/redraw.py
 """
@@ -99,6 +99,7 @@ def main() -> None:
     page = run(source.read_text(encoding="utf-8"), DOCS)
     source.write_text(page, encoding="utf-8")
     source.with_suffix(".ipynb").write_text(json.dumps(notebook(page), indent=1) + "\n", encoding="utf-8")
+    run((DOCS / "slides.md").read_text(encoding="utf-8"), DOCS)
     save(at_a_glance(), DOCS / "figures" / "norm.png")
 
 
