@@ -21,8 +21,10 @@ def differences(runs: pd.DataFrame) -> pd.DataFrame:
                 if text and method in METHODS:
                     mean, error = map(float, text.rstrip(")").split(" ("))
                     ours = values[(*cell, method)]
-                    rows.append([method, cell.measure, ours.mean() - mean, np.hypot(ours.sem(), error)])
-    cells = pd.DataFrame(rows, columns=["method", "measure", "difference", "error"])
+                    rows.append(
+                        [table, method, cell.measure, ours.mean() - mean, np.hypot(ours.sem(), error)]
+                    )
+    cells = pd.DataFrame(rows, columns=["table", "method", "measure", "difference", "error"])
     return cells.assign(agrees=cells["difference"].abs() <= STANDARD_ERRORS * cells["error"] + _ROUNDING)
 
 

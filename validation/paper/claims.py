@@ -192,6 +192,6 @@ def breast_cancer_claims(errors: pd.DataFrame, overlap: float) -> str:
         for method in (ESTIMATED_GRAPH, ESTIMATED_GRAPH + UNIT):
             margins = sign * (errors[rival] - errors[method])
             word = {1: "holds", 0: "undecided", -1: "fails"}[outcome(margins, overlap)]
-            row.append(f"{word}; so in {(margins > 0).sum()} of {len(margins)} splits")
+            row.append(f"{word}; true in {(margins > 0).sum()} of {len(margins)} splits")
         rows.append(row)
     return markdown(["claim", "here", "with unit weights"], rows)

@@ -10,6 +10,8 @@ from validation.paper import agreement, claims, protocol, tables
 from validation.paper.expression import ALL_PROBES
 from validation.paper.results import BREAST_CANCER, SIMULATION, Results
 
+_UNSHARED = 0.8  # of a core for each worker
+
 
 def write(stored: Path, docs: Path) -> Path:
     from validation.paper import figures  # needs matplotlib, which --quick does not
@@ -34,11 +36,13 @@ def text(stored: Path) -> str:
         quick=protocol.QUICK_REPETITIONS,
         fits=f"{simulation.fits + cancer.fits:,}",
         run_table=_run_table({"Tables 1 to 11": simulation, "breast cancer": cancer}),
-        verdict_counts="; ".join(f"{word}: {counts[word]}" for word in claims.WORDS if counts[word]),
+        sharing=_sharing(simulation, cancer),
+        verdict_counts=", ".join(f'{counts[word]} "{word}"' for word in claims.WORDS if counts[word]),
         claim_count=len(verdicts),
         claims=claims.claims_table(verdicts),
         agreement=agreement.agreement_table(cells),
-        agreeing=f"{cells['agrees'].sum()} of {len(cells)}",
+        agreeing=cells["agrees"].sum(),
+        cells=len(cells),
         tables=tables.all_tables(simulation.runs),
         graph_table=tables.graph_table(simulation.runs),
         grid_table=tables.grid_end_table(simulation.runs, cancer.runs),
@@ -62,6 +66,18 @@ def _run_table(parts: dict[str, Results]) -> str:
     ]
     header = ["part", "certified fits", "worst relative gap", "minutes", "CPU minutes", "run on"]
     return tables.markdown(header, rows)
+
+
+def _sharing(*parts: Results) -> str:
+    """A note for a run whose wall time says little about the study."""
+    cpu = sum(part.about["cpu_seconds"] for part in parts)
+    share = cpu / sum(part.about["wall_seconds"] * part.about["workers"] for part in parts)
+    if share >= _UNSHARED:
+        return ""
+    return (
+        f"\nOther work shared the machine, and each worker had {share:.0%} of a core. "
+        f"The CPU time comes to {cpu / 120:.0f} minutes on each of two cores.\n"
+    )
 
 
 def _probes(count: int) -> str:
