@@ -58,7 +58,7 @@ def _run_table(parts: dict[str, Results]) -> str:
         [
             name,
             f"{part.fits:,}",
-            f"{part.worst_gap:.1e}",
+            part.gap_text,
             *(f"{part.about[kind] / 60:.1f}" for kind in ("wall_seconds", "cpu_seconds")),
             f"{part.about['workers']} workers, {part.about['machine']}",
         ]

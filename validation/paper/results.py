@@ -7,6 +7,7 @@ import json
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -41,9 +42,14 @@ class Results:
     def worst_gap(self) -> float:
         return float(self.runs["worst_gap"].max())
 
+    @property
+    def gap_text(self) -> str:
+        """Two digits, rounded up, so that it is still a bound."""
+        return f"{Context(2, ROUND_CEILING).create_decimal(self.worst_gap):.1e}"
+
     def __str__(self) -> str:
         return (
-            f"{self.name}: {self.fits:,} certified fits, worst relative gap {self.worst_gap:.1e}, "
+            f"{self.name}: {self.fits:,} certified fits, worst relative gap {self.gap_text}, "
             f"{self.about['wall_seconds']:.0f} s ({self.about['cpu_seconds']:.0f} s of CPU), "
             f"checksum {self.about['checksum']}"
         )
@@ -60,6 +66,8 @@ class Results:
 
     @classmethod
     def load(cls, folder: Path, name: str) -> Results:
+        if not (folder / f"{name}.json").exists():
+            raise sg.InputError(f"{folder} must hold {name}.json. Run the full study, with --data.")
         about = json.loads((folder / f"{name}.json").read_text())
         if (found := about.pop("format")) != FORMAT:
             raise sg.InputError(
