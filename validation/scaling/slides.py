@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -54,6 +55,13 @@ def _subsets(size: str) -> Callable[[], object] | None:
     return None if n is None else partial(sg.BestSubsetRegressor(0.01).fit, *_linear_data(n, 20))
 
 
+def _components(size: str) -> Callable[[], object]:
+    n, p, knots = ADDITIVE[size]
+    data = additive_example(3, n=n, p=p, random_state=1)
+    model = sg.SparseAdditiveRegressor(0.3, n_knots=knots).fit(data.X, data.y)
+    return lambda: sg.plot.components(model, data.X).flat[0].figure.savefig(io.BytesIO(), format="png")
+
+
 _ON_SPLINES = {
     "SparseAdditiveRegressor": lambda X, y, k: sg.SparseAdditiveRegressor(0.3, n_knots=k).fit(X, y),
     "SparseAdditiveRegressorCV, one l2": lambda X, y, k: sg.SparseAdditiveRegressorCV(
@@ -76,4 +84,5 @@ CASES: dict[str, Callable[[str], Callable[[], object] | None]] = {
     **{name: partial(_linear, call) for name, call in _ON_COLUMNS.items()},
     "BestSubsetRegressor": _subsets,
     "HingeClassifier": _hinge,
+    "plot.components": _components,
 }

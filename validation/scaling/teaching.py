@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,20 @@ def _saved(draw: Callable[[Any, Any], Any], source: Any, projection: str | None 
     figure.savefig(io.BytesIO(), format="png")
 
 
+def _audits(fit: sg.Solution) -> Any:
+    path = sg.solve_path(fit.problem)
+    return sg.audit(fit.problem, path.lams, path.coefs.round(4), path.intercepts)
+
+
+def _cross_validated(fit: sg.Solution) -> Any:
+    problem = fit.problem
+    return sg.GraphClassifierCV(groups=problem.groups, cv=3).fit(problem.X, problem.y)
+
+
+def _drawn(draw: Callable[[Any, Any], Any], make: Callable[[sg.Solution], Any]) -> Callable[[str], Any]:
+    return lambda size: None if size == "10x n" else partial(_saved, draw, make(_fitted(size)[0]))
+
+
 CASES: dict[str, Callable[[str], Callable[[], object] | None]] = {
     "group_structure": _case(lambda fit, _: sg.group_structure(fit.problem)),
     "check_support": _case(lambda fit, _: sg.check_support(fit.problem, fit.coef != 0)),
@@ -57,4 +71,7 @@ CASES: dict[str, Callable[[str], Callable[[], object] | None]] = {
     "plot.active_graph": _case(lambda fit, _: _saved(plot.active_graph, fit)),
     "plot.decomposition": _case(lambda fit, _: _saved(plot.decomposition, fit)),
     "plot.subgradient": _case(lambda fit, _: _saved(plot.subgradient, fit), uses_rows=True),
+    "plot.coefficient_path": _drawn(plot.coefficient_path, lambda fit: sg.solve_path(fit.problem)),
+    "plot.cross_validation": _drawn(plot.cross_validation, _cross_validated),
+    "plot.audit_path": _drawn(plot.audit_path, _audits),
 }
