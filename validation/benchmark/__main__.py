@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from validation.benchmark.growth import growth_rows
 from validation.benchmark.ladder import Peer
-from validation.benchmark.page import write_page
+from validation.benchmark.page import tables, write_page
 from validation.benchmark.paths import accuracy_rows, path_rows
 from validation.benchmark.single import audit_rows, real_rows, single_rows
 from validation.benchmark.threads import thread_rows
@@ -74,7 +74,9 @@ def main() -> None:
             continue
         stored = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
         RESULTS.write_text(json.dumps(stored | {part: rows}, indent=1) + "\n")
-    print(write_page(json.loads(RESULTS.read_text())))
+    results = json.loads(RESULTS.read_text())
+    write_page(results)
+    print(*(f"{name}\n{table}" for name, table in tables(results).items()), sep="\n\n")
 
 
 if __name__ == "__main__":

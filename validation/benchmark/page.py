@@ -127,16 +127,15 @@ _TABLES = {
 }
 
 
-def write_page(results: dict[str, Rows]) -> str:
-    """Returns the tables."""
+def tables(results: dict[str, Rows]) -> dict[str, str]:
+    return {name: make(results[part]) for name, (part, make) in _TABLES.items() if part in results}
+
+
+def write_page(results: dict[str, Rows]) -> None:
     page = DOCS / "speed.md"
-    text, tables = (
-        page.read_text(),
-        {name: make(results[part]) for name, (part, make) in _TABLES.items() if part in results},
-    )
-    for name, table in tables.items():
+    text = page.read_text()
+    for name, table in tables(results).items():
         text = re.sub(f"(<!-- {name} -->).*?(<!-- end -->)", f"\\1\n{table}\n\\2", text, flags=re.DOTALL)
     page.write_text(text)
     if "accuracy" in results:
         _draw_accuracy(results["accuracy"])
-    return "\n\n".join(f"{name}\n{table}" for name, table in tables.items())
