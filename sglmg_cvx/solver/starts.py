@@ -26,14 +26,25 @@ def from_null(problem: Problem, lam: float) -> Tracker:
     if null.fit is not None and lam > 0:
         return _tracker(problem, lam, null.fit.iterate, null.lambda_max)
     start = problem.design(lam).iterate_at(lam, null.intercept, null.coef, np.zeros(len(problem.groups)))
-    best = _tracker(problem, lam, start)
-    while null.fit is None:  # a point that is merely feasible can be far too large for the penalty
-        start = Iterate(start.beta / 4, start.t / 4)
-        smaller = _tracker(problem, lam, start)
-        if not smaller.newton.merit(lam) < best.newton.merit(lam):
+    return _from_feasible(problem, lam, start) if null.fit is None else _tracker(problem, lam, start)
+
+
+def _from_feasible(problem: Problem, lam: float, start: Iterate) -> Tracker:
+    """A point that is merely feasible can cost far more than the optimum, and then Newton creeps."""
+    tracker = _tracker(problem, lam, start)
+    while True:
+        smaller = Iterate(start.beta / 4, start.t / 4)
+        trial = _tracker(problem, lam, smaller)
+        if not trial.newton.merit(lam) < tracker.newton.merit(lam):
             break
-        best = smaller
-    return best
+        start, tracker = smaller, trial
+    # An offset can forbid that shrinking. Then rise from a lam at which the penalty is about 1.
+    penalty = (lam * tracker.design.weights) ** 2 @ start.t
+    if 100 < penalty < math.inf:
+        tracker = _tracker(problem, lam, Iterate(start.beta, start.t * penalty))
+        for stage in np.geomspace(lam / penalty, lam, math.ceil(math.log2(penalty))):
+            tracker.approach(stage)
+    return tracker
 
 
 def _if_better_than_null(problem: Problem, lam: float, start: Iterate) -> Tracker:

@@ -215,3 +215,10 @@ def test_a_huge_constant_in_y_only_moves_the_intercept(method):
     shifted, plain = (checked_fit(base_problem("gaussian", y=x), method=method) for x in (y, y - 1e9))
     assert_allclose(shifted.coef, plain.coef, rtol=1e-6)
     assert shifted.intercept - 1e9 == pytest.approx(plain.intercept, abs=2e-7)
+
+
+def test_a_gamma_model_whose_first_feasible_point_is_huge():
+    table = np.random.default_rng(4).standard_normal((25, 40)) * np.geomspace(1e-6, 1e6, 40)
+    keywords = {"intercept": False, "offset": X[:25, 0]}
+    problem = sg.Problem(table, response("gamma")[:25], family="gamma", **keywords)
+    assert sg.solve(problem, 10, method="newton").certificate.relative_gap <= 1e-12
