@@ -119,7 +119,7 @@ class Newton:
 
         error = self._search(lam, longer, 1, solved_again)
         if error == math.inf:
-            error = self._search(lam, self.joint_step(still, left, slack, 1.0, self.t), 12, solved_again)
+            error = self._search(lam, self.joint_step(still, left, slack, 1.0, self.t), 40, solved_again)
         return 1.0 if error == math.inf and self._search(lam, still, 60) < math.inf else error
 
     def _mismatch(self, jacobian: Jacobian, z: Array, g: Array) -> Array:

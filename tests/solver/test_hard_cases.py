@@ -222,3 +222,10 @@ def test_a_gamma_model_whose_first_feasible_point_is_huge():
     keywords = {"intercept": False, "offset": X[:25, 0]}
     problem = sg.Problem(table, response("gamma")[:25], family="gamma", **keywords)
     assert sg.solve(problem, 10, method="newton").certificate.relative_gap <= 1e-12
+
+
+def test_counts_far_above_the_null_models_mean():
+    problem = base_problem(
+        "poisson", y=response("poisson", ETA + 16), offset=np.full(100, -4), intercept=False
+    )
+    assert checked_fit(problem, 1e-3, method="newton").status is None
