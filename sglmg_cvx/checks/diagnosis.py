@@ -14,7 +14,7 @@ from sglmg_cvx.checks.mistakes import MISSING_INTERCEPT
 from sglmg_cvx.checks.report import Audit, Diagnosis
 from sglmg_cvx.checks.suspects import middle
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.norm.decomposition import group_lengths
+from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.norm.splitter import Splitter
 
 

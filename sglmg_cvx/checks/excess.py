@@ -10,7 +10,6 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.norm.decomposition import group_lengths
 from sglmg_cvx.norm.rescaling import improved, with_noise_added
 from sglmg_cvx.norm.sharpen import sharpened
 from sglmg_cvx.norm.splitter import FULL_PRECISION, Split, Splitter
@@ -32,7 +31,7 @@ class Excess:
 
     def __init__(self, splitter: Splitter, answers: Answers, optima: Sequence[Solution]) -> None:
         self.splitter, self.data, self.answers, self.optima = splitter, splitter.data, answers, optima
-        self.costs = np.array([self._lengths(x)[splitter.ids] for x in optima]) * splitter.weights
+        self.costs = np.array([x.lengths[splitter.ids] for x in optima]) * splitter.weights
         self.lower, self.upper = np.zeros(len(answers)), np.full(len(answers), math.inf)
         # Entries outside the optimum's groups, if there are many, are noise and get a cheaper method first.
         self.stray = (answers.coef != 0) & (self.costs @ splitter.matrix == 0) & splitter.roles.penalized
@@ -47,11 +46,6 @@ class Excess:
         return main.amended(
             self.noisy, lambda rows: with_noise_added(splitter, coef[rows], main[rows], TIGHTNESS / 2)
         )
-
-    def _lengths(self, optimum: Solution) -> Array:
-        lengths, active = np.zeros(len(self.data.groups)), optimum.active_groups
-        lengths[active] = group_lengths(self.data.groups.take(active), optimum.point.parts)
-        return lengths
 
     def _floors(self, scale: float) -> Array:
         """How far down each interval must be tight.
@@ -124,7 +118,7 @@ class Excess:
     def _precise_dual(self, optimum: Solution) -> tuple[Point, Array]:
         problem, lam = optimum.problem, optimum.lam
         design, coef = problem.design(lam), to_arb(optimum.coef)
-        start = design.iterate_at(lam, optimum.intercept, optimum.coef, self._lengths(optimum))
+        start = design.iterate_at(lam, optimum.intercept, optimum.coef, optimum.lengths)
         try:
             precise = refine_precisely(design, lam, start, problem.null_model.deviance, 80)
         except np.linalg.LinAlgError:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.norm.decomposition import group_lengths
+from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.norm.splitter import Splitter
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.solver.solution import Solution

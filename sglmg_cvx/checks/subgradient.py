@@ -18,7 +18,7 @@ from sglmg_cvx.errors import CertificationError
 from sglmg_cvx.model.arguments import number
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.norm.decomposition import group_lengths
+from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.norm.splitter import Splitter
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.arguments import ReadOnlyArrays
+from sglmg_cvx.model.arguments import ReadOnlyArrays, read_only
 from sglmg_cvx.model.families import Family
 from sglmg_cvx.model.groups import Groups
 
@@ -25,6 +25,11 @@ class Roles:
     ids: Array  # the groups that penalise something
     groups: Groups  # those groups, without their free columns
     weights: Array
+
+    @cached_property
+    def price(self) -> Array:
+        """For each penalised column, the least weight of a group that holds it; 0 for the others."""
+        return read_only(np.where(self.penalized, self.groups.smallest_weight(self.weights), 0.0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,3 +124,10 @@ class Groups(ReadOnlyArrays, Sequence[Array]):
         result = np.empty(len(self), dtype=np.intp)
         result[order] = [first.setdefault(raw[bounds[j] : bounds[j + 1]], j) for j in order.tolist()]
         return result
+
+
+def group_lengths(groups: Groups, entries: Array) -> Array:
+    """The length of each group's entries, along the last axis. No square overflows or underflows."""
+    lengths, filled = np.zeros((*entries.shape[:-1], len(groups))), groups.sizes > 0
+    lengths[..., filled] = np.hypot.reduceat(np.abs(entries), groups.starts[:-1][filled], axis=-1)
+    return lengths

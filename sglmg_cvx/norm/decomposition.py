@@ -12,19 +12,12 @@ from scipy import sparse
 
 from sglmg_cvx.model.arguments import listing
 from sglmg_cvx.model.columns import Names
-from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.model.groups import group_lengths
 
 if TYPE_CHECKING:
     from sglmg_cvx.norm.graph_norm import GraphNorm
 
 _TIE = 1e-11
-
-
-def group_lengths(groups: Groups, entries: Array) -> Array:
-    """The length of each group's entries, along the last axis. No square overflows or underflows."""
-    lengths, filled = np.zeros((*entries.shape[:-1], len(groups))), groups.sizes > 0
-    lengths[..., filled] = np.hypot.reduceat(np.abs(entries), groups.starts[:-1][filled], axis=-1)
-    return lengths
 
 
 @dataclass(frozen=True, eq=False, repr=False)

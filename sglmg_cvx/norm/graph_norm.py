@@ -20,8 +20,8 @@ from sglmg_cvx.errors import CertificationError, InputError
 from sglmg_cvx.model.arguments import MOST_COLUMNS, ReadOnlyArrays, listing, number, read_only
 from sglmg_cvx.model.columns import Names
 from sglmg_cvx.model.grouping import make_grouping
-from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.norm.decomposition import Decomposition, group_lengths
+from sglmg_cvx.model.groups import Groups, group_lengths
+from sglmg_cvx.norm.decomposition import Decomposition
 from sglmg_cvx.norm.splitter import Split, Splitter, suits_newton
 from sglmg_cvx.norm.vectors import finite_by_column
 from sglmg_cvx.proof.arb_balls import ArbBalls

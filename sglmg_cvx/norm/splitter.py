@@ -57,7 +57,7 @@ class Splitter:
         roles = self.roles
         kept = np.unique(roles.groups.representatives(roles.weights))
         self.ids, self.groups, self.weights = roles.ids[kept], roles.groups.take(kept), roles.weights[kept]
-        self.price = np.where(roles.penalized, self.groups.smallest_weight(self.weights), 0.0)
+        self.price = roles.price
         self.entries = (self.price[self.groups.members] / self.weights[self.groups.owners]) ** 2
         self.matrix = self.groups.matrix(self.entries)
 

@@ -103,10 +103,9 @@ class Evaluator:
 
         # 2. The norm, from the parts. Free columns cost nothing.
         if len(roles.ids):
-            price = np.where(roles.penalized, roles.groups.smallest_weight(roles.weights), 0.0)
             parts = kind(self._aligned_parts(points, ids))
             norm = norm_above(
-                beta, parts, groups.renumbered(columns), data.group_weights[ids], price[columns]
+                beta, parts, groups.renumbered(columns), data.group_weights[ids], roles.price[columns]
             )
             value = value + to_arb(lams) * norm.to_arb()[:, 0]
 

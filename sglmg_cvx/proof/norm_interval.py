@@ -17,9 +17,8 @@ def norm_interval(data: Data, beta: Balls, ids: Array, parts: Array, witness: Ar
     kind, roles = type(beta), data.roles(1.0)
 
     # 1. From above: any parts, with what they leave of beta at its cheapest price.
-    price = np.where(roles.penalized, roles.groups.smallest_weight(roles.weights), 0.0)
     groups, weights = data.groups.take(ids), data.group_weights[ids]
-    upper = norm_above(beta, kind(parts), groups, weights, price).to_arb()[:, 0]
+    upper = norm_above(beta, kind(parts), groups, weights, roles.price).to_arb()[:, 0]
 
     # 2. From below, by Hoelder: u'beta over the dual norm of u, for any u on the penalised columns.
     lower = upper * 0

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
-
-# Newton supplies the last digits. `accept_unknown` returns a stalled point, which is often start enough.
-_SETTINGS = {"max_step_fraction": 0.9, "accept_unknown": True, "direct_solve_method": "qdldl"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +22,24 @@ class ConicAnswer:
     lengths: Array | None = None  # ||W_j|| for every group
 
 
-def solve_conic(data: Data, lam: float, chosen: Array, tolerance: float) -> ConicAnswer:
-    """Solve (6) with only the chosen groups, and every free column."""
+def run_clarabel(model: Any, tolerance: float, **settings: float) -> str:
+    """Solve a CVXPY problem, and return its status. A stalled point is kept: it is often start enough."""
     import cvxpy as cp
 
+    settings |= dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Solution may be inaccurate")  # the status says so
+        try:
+            model.solve(
+                cp.CLARABEL, warm_start=False, accept_unknown=True, direct_solve_method="qdldl", **settings
+            )
+        except cp.SolverError:
+            return cp.SOLVER_ERROR
+    return model.status
+
+
+def solve_conic(data: Data, lam: float, chosen: Array, tolerance: float) -> ConicAnswer:
+    """Solve (6) with only the chosen groups, and every free column."""
     from sglmg_cvx.solver.latent import build_model
 
     free, groups = data.roles(lam).free, data.groups.take(chosen)
@@ -55,18 +67,12 @@ def solve_conic(data: Data, lam: float, chosen: Array, tolerance: float) -> Coni
         ridge=data.ridge[columns] * (eta_unit / units) ** 2 / loss_unit,
     )
     model = build_model(scaled, lam * eta_unit / shared_unit / loss_unit)
-    tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Solution may be inaccurate")  # the status says so
-        try:
-            model.problem.solve(solver=cp.CLARABEL, warm_start=False, **_SETTINGS, **tolerances)
-        except cp.SolverError:
-            return ConicAnswer(cp.SOLVER_ERROR)
+    status = run_clarabel(model.problem, tolerance, max_step_fraction=0.9)
     if model.beta.value is None:
-        return ConicAnswer(model.problem.status)
+        return ConicAnswer(status)
     coef, lengths = np.zeros(data.X.shape[1]), np.zeros(len(data.groups))
     coef[columns] = model.beta.value * eta_unit / units
     if model.W.entries.value is not None:
         lengths[chosen] = model.W.lengths() * eta_unit / shared_unit
     intercept = level + eta_unit * float(model.intercept.value) - centre @ coef[columns]
-    return ConicAnswer(model.problem.status, float(intercept), coef, lengths)
+    return ConicAnswer(status, float(intercept), coef, lengths)

@@ -70,11 +70,8 @@ def _failure(solution: Solution) -> CertificationError:
 
 def _prove(solution: Solution, bits: int) -> tuple[OptimalSet, bool]:
     problem, lam = solution.problem, solution.lam
-    design, ids = problem.design(lam), solution.active_groups
-    lengths = np.sqrt(
-        np.bincount(ids.repeat(problem.groups.sizes[ids]), solution.point.parts**2, len(problem.groups))
-    )
-    start = design.iterate_at(lam, solution.intercept, solution.coef, lengths)
+    design = problem.design(lam)
+    start = design.iterate_at(lam, solution.intercept, solution.coef, solution.lengths)
     try:
         fit = refine_precisely(design, lam, start, problem.null_model.deviance, bits, thorough=True)
     except np.linalg.LinAlgError as error:

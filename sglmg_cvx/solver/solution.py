@@ -12,6 +12,7 @@ from scipy import sparse
 
 from sglmg_cvx.model.arguments import ReadOnlyArrays, listing
 from sglmg_cvx.model.columns import Names
+from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import Certificate, certify, certify_many
 from sglmg_cvx.solver.problem import Problem
@@ -56,6 +57,13 @@ class Solution(ReadOnlyArrays):
     @property
     def active_group_names(self) -> Names:
         return tuple(self.problem.group_names[j] for j in self.active_groups)
+
+    @property
+    def lengths(self) -> Array:
+        """||W_j|| for every group."""
+        groups, lengths = self.problem.groups, np.zeros(len(self.problem.groups))
+        lengths[self.active_groups] = group_lengths(groups.take(self.active_groups), self.point.parts)
+        return lengths
 
     @property
     def latent(self) -> sparse.csr_array:

@@ -65,8 +65,7 @@ def from_answer(problem: Problem, lam: float, start: Any) -> Tracker:
         raise InputError(f"start must solve a problem with {p} columns; it has {len(start.coef)}.")
     theirs, ours = start.problem.groups, problem.groups
     if np.array_equal(theirs.starts, ours.starts) and np.array_equal(theirs.members, ours.members):
-        owners = start.active_groups.repeat(ours.sizes[start.active_groups])
-        lengths = np.sqrt(np.bincount(owners, start.point.parts**2, len(ours)))
+        lengths = start.lengths
     if start.problem is problem and 0 < lam < start.lam < problem.lambda_max:
         iterate = problem.design(lam).iterate_at(start.lam, start.intercept, start.coef, lengths)
         return _tracker(problem, lam, iterate, start.lam)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
@@ -14,14 +13,11 @@ from sglmg_cvx.plot.style import COLORS
 from validation.benchmark.growth import SIZES
 from validation.benchmark.inputs import FAMILIES
 from validation.benchmark.ladder import TARGET_GAP
+from validation.markdown import markdown
 
 DOCS = Path(__file__).parent.parent.parent / "docs"
 Rows = list[dict[str, Any]]
 _OVERLAPPING = ("banded", "random")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
 
 
 def _short(value: float) -> str:
@@ -54,7 +50,7 @@ def _paths(rows: Rows) -> str:
     lines.insert(
         len(ratios[0]), ["geometric mean of these", *(f"**{geometric_mean(x):.0f}x**" for x in ratios)]
     )
-    return _table(["graph, n x p", *FAMILIES], lines)
+    return markdown(["graph, n x p", *FAMILIES], lines)
 
 
 def _defaults(rows: Rows) -> str:
@@ -66,7 +62,7 @@ def _defaults(rows: Rows) -> str:
             times, gaps = [run["seconds"] for run in runs], [run["gap"] for run in runs]
             spread = f"{_short(median(times))} ({_short(min(times))} to {_short(max(times))})"
             lines.append([family, name, spread, f"{median(gaps):.0e}", f"{max(gaps):.0e}"])
-    return _table(["family", "solver", "seconds: median (range)", "median gap", "worst gap"], lines)
+    return markdown(["family", "solver", "seconds: median (range)", "median gap", "worst gap"], lines)
 
 
 def _against_handwritten(row: dict[str, Any]) -> str:
@@ -75,31 +71,31 @@ def _against_handwritten(row: dict[str, Any]) -> str:
 
 
 def _single(rows: Rows) -> str:
-    return _table(["n x p", *FAMILIES], _by_family(rows, lambda row: row["name"], _against_handwritten))
+    return markdown(["n x p", *FAMILIES], _by_family(rows, lambda row: row["name"], _against_handwritten))
 
 
 def _real(rows: Rows) -> str:
     lines = ([row["name"], _against_handwritten(row), f"{row['megabytes']:.0f}"] for row in rows)
-    return _table(["data", "binomial", "our peak MB"], lines)
+    return markdown(["data", "binomial", "our peak MB"], lines)
 
 
 def _audit(rows: Rows) -> str:
     def cell(row: dict[str, Any]) -> str:
         return " / ".join(f"{row[kind] / row['solve_path']:.1f}x" for kind in ("right", "wrong"))
 
-    return _table(["n x p", *FAMILIES], _by_family(rows, lambda row: row["name"], cell))
+    return markdown(["n x p", *FAMILIES], _by_family(rows, lambda row: row["name"], cell))
 
 
 def _threads(rows: Rows) -> str:
     lines = ([f"`{row['name']}`", _short(row["one"]), _short(row["default"])] for row in rows)
-    return _table(["call", "one thread", "default threads"], lines)
+    return markdown(["call", "one thread", "default threads"], lines)
 
 
 def _growth(rows: Rows) -> str:
     def cell(measured: dict[str, float]) -> str:
         return f"{_short(measured['seconds'])} ({measured['megabytes']:.0f})" if measured else ""
 
-    return _table(["call", *SIZES], ([row["name"], *map(cell, row["sizes"].values())] for row in rows))
+    return markdown(["call", *SIZES], ([row["name"], *map(cell, row["sizes"].values())] for row in rows))
 
 
 def _draw_accuracy(rows: Rows) -> None:

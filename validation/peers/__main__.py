@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from validation.markdown import markdown
 from validation.peers import exports, live
-from validation.peers.table import markdown
 
 
 def main(arguments: list[str] | None = None) -> None:

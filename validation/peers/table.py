@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-
 from sglmg_cvx import PathAudit
 
 FINDINGS = ("optimal", "worst relative excess", "coefficient error", "support errors", "diagnosis")
@@ -20,8 +18,3 @@ def findings(report: PathAudit) -> list[str]:
     notes += [f"no answer at {len(report) - len(answered)}"] * (len(answered) < len(report))
     worst = (f"{values.max():.1e}" for values in (answered.relative_excess, answered.coef_error))
     return [passed, *worst, str(wrong), "; ".join(notes)]
-
-
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([*row, *[""] * (len(header) - len(row))] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sglmg_cvx import InputError
+from validation.markdown import markdown
 from validation.repetitions import Repetitions
 from validation.slides import protocol
 
@@ -52,7 +53,7 @@ def load(file: Path) -> dict[str, Any]:
 
 def report(results: dict[str, Any]) -> str:
     """A Markdown table. z is the difference over its standard error, if the slides made 100 runs."""
-    lines = [HEADER, ["---"] * len(HEADER)]
+    lines = []
     for variant in results["variants"]:
         example = variant["example"]
         cells = [example, str(variant["t"]) if example in protocol.EXAMPLES[2:] else "", variant["l3"]]
@@ -63,7 +64,7 @@ def report(results: dict[str, Any]) -> str:
             z = f"{(mean - printed) / error:+.1f}" if error else ""
             cells += [f"{printed:.2f} ({spread:.2f})", f"{mean:.2f} ({deviation:.2f})", z]
         lines.append([*cells, str(sum(variant["at_grid_end"]))])
-    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    table = markdown(HEADER, lines)
     return (
         f"{table}\n\nAll {results['fits']:,} fits are certified, and the worst relative gap is "
         f"{results['worst_relative_gap']:.1e}. They took {results['cpu_seconds']:,} s of CPU."
