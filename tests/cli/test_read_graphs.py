@@ -28,7 +28,7 @@ GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
         ("g.txt", "1 2\n2 3\n", {"first_index": 1}),
         ("g.csv", MATRIX, {}),
         ("g.csv", "0,0.3,0,0\n0,0,-1,0\n0,0,0,0\n0,0,0,0\n", {}),
-        ("g.txt.gz", gzip.compress(STRING.encode()), {"min_score": 700}),
+        ("g.txt.gz", gzip.compress(STRING.encode(), mtime=0), {"min_score": 700}),
         ("g.tsv", STRING, {"min_score": 0.7}),
         (
             "g.tsv",
