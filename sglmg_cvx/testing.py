@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from sglmg_cvx.checks.audit import audit
+from sglmg_cvx.checks.audit.verdict import audit
 from sglmg_cvx.checks.duplicated import Duplicated, duplicate
 from sglmg_cvx.checks.report import PathAudit
 from sglmg_cvx.checks.scorecard import Score, Scorecard, scorecard
 from sglmg_cvx.datasets.reference.export import export_reference_problems
 from sglmg_cvx.datasets.reference.suite import ReferenceProblem, reference_problems
-from sglmg_cvx.model.arguments import number
+from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.solver.problem import Problem
 
 __all__ = [

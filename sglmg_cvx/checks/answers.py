@@ -11,9 +11,9 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import number, vector
+from sglmg_cvx.inputs.arguments import number, vector
+from sglmg_cvx.inputs.vectors import by_column, is_labelled, label_order, real_array
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.norm.vectors import by_column, is_labelled, label_order, real_array
 from sglmg_cvx.solver.problem import Problem
 
 _AGREEMENT = 1e-13  # of a column's own parts: the rounding of a sum, or of 15 printed digits

@@ -10,8 +10,9 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import check_problem
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import MOST_CELLS, read_only
-from sglmg_cvx.norm.vectors import real_array
+from sglmg_cvx.inputs.arguments import MOST_CELLS
+from sglmg_cvx.inputs.vectors import real_array
+from sglmg_cvx.model.records import read_only
 from sglmg_cvx.solver.problem import Problem
 
 

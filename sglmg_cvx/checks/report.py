@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.arguments import listing
-from sglmg_cvx.model.columns import Names
+from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.solver.solution import Solution
 
 VERDICTS = ("optimal", "undecided", "suboptimal", "invalid")  # from the best to the worst

@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sglmg_cvx.checks.audit import audit
+from sglmg_cvx.checks.audit.verdict import audit
 from sglmg_cvx.checks.report import Audit
 from sglmg_cvx.datasets.reference.recipes import LEVELS
 from sglmg_cvx.datasets.reference.suite import ReferenceProblem, as_references
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import number
+from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.solver.problem import Problem
 
 _PARTS = ("coef", "intercept", "latent")

@@ -1,1 +1,1 @@
-"""Commands and file readers."""
+"""The command line."""

@@ -7,12 +7,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from sglmg_cvx.checks.audit import audit
+from sglmg_cvx.checks.audit.verdict import audit
 from sglmg_cvx.cli.inputs import Inputs, load, read_lams
 from sglmg_cvx.cli.output import Result
-from sglmg_cvx.cli.read.coefficients import Candidates, read_coefficients
 from sglmg_cvx.cli.records import problem_record
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.files.coefficients import Candidates, read_coefficients
 from sglmg_cvx.solver.problem import Problem
 
 
@@ -42,7 +42,7 @@ def run(options: Namespace, notes: list[str]) -> Result:
 def _problem(options: Namespace, inputs: Inputs) -> Problem:
     penalty = dict(inputs.penalty)
     if options.graph == "estimate":
-        from sglmg_cvx.learn.graph import estimate_graph
+        from sglmg_cvx.learn.graph.estimate_graph import estimate_graph
 
         weights = inputs.per_row.get("sample_weight")
         penalty["graph"] = estimate_graph(inputs.X, sample_weight=weights, **inputs.graph_params)

@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 
 from sglmg_cvx.cli.fit import report
 from sglmg_cvx.cli.output import Result
-from sglmg_cvx.learn.estimators import GraphClassifier
+from sglmg_cvx.learn.graph.estimators import GraphClassifier
 
 LAM = 0.05
 GRAPH_ALPHA = 0.7  # the features are so alike that BIC joins most pairs

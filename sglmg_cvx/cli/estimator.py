@@ -6,8 +6,8 @@ from argparse import Namespace
 from typing import Any
 
 from sglmg_cvx.cli.inputs import Inputs
-from sglmg_cvx.learn.estimators import GraphClassifier, GraphRegressor
-from sglmg_cvx.learn.estimators_cv import GraphClassifierCV, GraphRegressorCV
+from sglmg_cvx.learn.graph.estimators import GraphClassifier, GraphRegressor
+from sglmg_cvx.learn.graph.estimators_cv import GraphClassifierCV, GraphRegressorCV
 
 
 def make_estimator(options: Namespace, inputs: Inputs, tuned: bool = False, **settings: Any) -> Any:

@@ -14,7 +14,7 @@ from sglmg_cvx.cli.inputs import Inputs, load, refuse_unused
 from sglmg_cvx.cli.output import Result
 from sglmg_cvx.cli.records import coefficient_table, fit_record, problem_record, settings_record
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.learn.summary import labels_note
+from sglmg_cvx.learn.graph.summary import labels_note
 
 UNLIKE_SCALES = 100
 

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sglmg_cvx.cli.read.data import DataFile, read_vector, split_column
-from sglmg_cvx.cli.read.graphs import read_graph
-from sglmg_cvx.cli.read.groups import read_groups
-from sglmg_cvx.cli.read.matching import Key
-from sglmg_cvx.cli.read.numbers import is_number, to_number
-from sglmg_cvx.cli.read.source import Source
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import listing
-from sglmg_cvx.model.families import Family, family_from, named_families
-from sglmg_cvx.model.families.weibull import Weibull
-from sglmg_cvx.model.grouping import WEIGHT_EXPONENTS
+from sglmg_cvx.files.data import DataFile, read_vector, split_column
+from sglmg_cvx.files.graphs import read_graph
+from sglmg_cvx.files.groups import read_groups
+from sglmg_cvx.files.matching import Key
+from sglmg_cvx.files.numbers import is_number, to_number
+from sglmg_cvx.files.source import Source
+from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.inputs.grouping import WEIGHT_EXPONENTS
+from sglmg_cvx.model.losses import Family, family_from, named_families
+from sglmg_cvx.model.losses.weibull import Weibull
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sglmg_cvx.cli.estimator import make_estimator
 from sglmg_cvx.cli.inputs import load, read_lams, refuse_unused
 from sglmg_cvx.cli.output import Result
 from sglmg_cvx.cli.records import coefficient_table, fit_record, problem_record, settings_record
-from sglmg_cvx.model.arguments import listing
+from sglmg_cvx.inputs.arguments import listing
 
 
 def run(options: Namespace, notes: list[str]) -> Result:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import floats
-from sglmg_cvx.model.grouping import make_grouping
+from sglmg_cvx.inputs.arguments import floats
+from sglmg_cvx.inputs.grouping import make_grouping
 
 
 def l2_distance(coef: ArrayLike, true_coef: ArrayLike) -> float:

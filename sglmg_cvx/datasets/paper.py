@@ -14,9 +14,9 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import check_size
-from sglmg_cvx.model.families import Family, family_from
-from sglmg_cvx.model.families.weibull import Weibull
+from sglmg_cvx.inputs.arguments import check_size
+from sglmg_cvx.model.losses import Family, family_from
+from sglmg_cvx.model.losses.weibull import Weibull
 
 _RELEVANT = 15  # nonzero coefficients of Examples 1 and 2
 _BLOCK, _BLOCK_NOISE = 5, 0.4  # Example 1

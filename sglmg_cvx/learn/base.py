@@ -28,7 +28,7 @@ from sglmg_cvx.learn.inputs import (
     require_same_order,
 )
 from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.model.families import family_from
+from sglmg_cvx.model.losses import family_from
 
 
 class Model(BaseEstimator):

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import check_size, design_matrix, listing, vector
+from sglmg_cvx.inputs.arguments import check_size, design_matrix, listing, vector
 
 
 @contextmanager

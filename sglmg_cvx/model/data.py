@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.arguments import ReadOnlyArrays, read_only
-from sglmg_cvx.model.families import Family
 from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.model.losses import Family
+from sglmg_cvx.model.records import ReadOnlyArrays, read_only
 
 
 @dataclass(frozen=True, eq=False)

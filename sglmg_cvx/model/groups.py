@@ -11,7 +11,7 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
-from sglmg_cvx.model.arguments import ReadOnlyArrays, read_only
+from sglmg_cvx.model.records import ReadOnlyArrays, read_only
 
 
 @dataclass(frozen=True, eq=False, repr=False)

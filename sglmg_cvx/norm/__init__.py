@@ -1,1 +1,1 @@
-"""The G,d-norm and the quantities of the theory."""
+"""The G,d-norm: its value, dual, proximal operator and decomposition."""

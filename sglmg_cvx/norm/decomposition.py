@@ -10,8 +10,8 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
-from sglmg_cvx.model.arguments import listing
-from sglmg_cvx.model.columns import Names
+from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import group_lengths
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ import cvxpy as cp
 from cvxpy.atoms.affine.affine_atom import AffAtom
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.solver.latent import LatentParts
+from sglmg_cvx.solver.conic.latent_model import LatentParts
 
 if TYPE_CHECKING:
     from sglmg_cvx.norm.graph_norm import GraphNorm

@@ -17,16 +17,17 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import CertificationError, InputError
-from sglmg_cvx.model.arguments import MOST_COLUMNS, ReadOnlyArrays, listing, number, read_only
-from sglmg_cvx.model.columns import Names
-from sglmg_cvx.model.grouping import make_grouping
+from sglmg_cvx.inputs.arguments import MOST_COLUMNS, listing, number
+from sglmg_cvx.inputs.columns import Names
+from sglmg_cvx.inputs.grouping import make_grouping
+from sglmg_cvx.inputs.vectors import finite_by_column
 from sglmg_cvx.model.groups import Groups, group_lengths
+from sglmg_cvx.model.records import ReadOnlyArrays, read_only
 from sglmg_cvx.norm.decomposition import Decomposition
 from sglmg_cvx.norm.splitter import Split, Splitter, suits_newton
-from sglmg_cvx.norm.vectors import finite_by_column
-from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
 from sglmg_cvx.proof.norm_interval import norm_interval
-from sglmg_cvx.proof.scalars import float_above, float_below, precision
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.threads import quiet_and_serial
 

@@ -7,7 +7,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.norm.packing import Packing
-from sglmg_cvx.solver.orthant import OrthantStep
+from sglmg_cvx.solver.newton.orthant import OrthantStep
 
 MOST_ACTIVE_GROUPS = 6000
 _FEWEST_NEWCOMERS = 20

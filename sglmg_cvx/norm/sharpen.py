@@ -9,8 +9,8 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.norm.refine import newton_step
 from sglmg_cvx.norm.splitter import Splitter
-from sglmg_cvx.proof.arb_balls import ArbBalls
-from sglmg_cvx.proof.scalars import midpoints, to_arb
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 
 
 def sharpened(splitter: Splitter, vectors: Array, tau: Array, witness: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import vector
+from sglmg_cvx.inputs.arguments import vector
 from sglmg_cvx.plot.style import BLUE, GREY, INK, PALE, RED, axes_or_new, plain
 
 _POINTS = 301
@@ -55,8 +55,8 @@ def components(
 
 def selection(frequencies: Any, ax: Any = None, *, top: int = 15) -> Any:
     """The `top` features that `selection_frequencies` found most often."""
-    from sglmg_cvx.learn.slides.arguments import whole_number
-    from sglmg_cvx.learn.slides.bootstrap import SelectionFrequencies
+    from sglmg_cvx.inputs.arguments import whole_number
+    from sglmg_cvx.learn.bootstrap import SelectionFrequencies
 
     if not isinstance(frequencies, SelectionFrequencies):
         kind = type(frequencies).__name__
@@ -72,7 +72,7 @@ def selection(frequencies: Any, ax: Any = None, *, top: int = 15) -> Any:
 
 def _checked(X: Any, model: Any, compare: Any) -> np.ndarray:
     # Imported here so that the other figures do not load scikit-learn.
-    from sglmg_cvx.learn.slides.components import AdditiveModel
+    from sglmg_cvx.learn.additive.components import AdditiveModel
 
     for name, fitted in [("compare", compare)] * (compare is not None) + [("model", model)]:
         if not isinstance(fitted, AdditiveModel):

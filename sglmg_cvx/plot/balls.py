@@ -14,12 +14,12 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import listing, vector
+from sglmg_cvx.inputs.arguments import listing, vector
+from sglmg_cvx.inputs.vectors import by_column, is_labelled
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.norm.penalty import support_mask
-from sglmg_cvx.norm.vectors import by_column, is_labelled
 from sglmg_cvx.plot.boundary import Slice, octant, outline
 from sglmg_cvx.plot.style import INK, SKY, axes_or_new, line_style, plain
+from sglmg_cvx.theory.arguments import support_mask
 
 _LIGHT = np.array([0.75, -0.15, 0.65])
 

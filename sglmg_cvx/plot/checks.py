@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import PolyCollection
 
-from sglmg_cvx.checks.subgradient import check_subgradient
+from sglmg_cvx.checks.propositions.subgradient import check_subgradient
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.plot.paths import lam_axis
 from sglmg_cvx.plot.style import BLUE, GREY, INK, PALE, RED, axes_or_new, name_ticks

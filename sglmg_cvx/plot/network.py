@@ -15,13 +15,13 @@ from matplotlib.patheffects import withStroke
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import floats
-from sglmg_cvx.model.columns import column_mask, in_order
-from sglmg_cvx.norm.penalty import Penalty
+from sglmg_cvx.inputs.arguments import floats
+from sglmg_cvx.inputs.columns import column_mask, in_order
 from sglmg_cvx.plot.layout import arrange
 from sglmg_cvx.plot.parts import parts_of
 from sglmg_cvx.plot.style import COLORS, GREY, INK, axes_or_new, plain
 from sglmg_cvx.solver.solution import Solution
+from sglmg_cvx.theory.arguments import Penalty
 
 MOST_NODES = 5_000
 _WHOLE_GRAPH = 300  # above it, only the active groups are drawn

@@ -11,9 +11,9 @@ from scipy import sparse
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.norm.decomposition import Decomposition
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.norm.penalty import Penalty, picked
 from sglmg_cvx.plot.style import INK, PALE, axes_or_new, name_ticks
 from sglmg_cvx.solver.solution import Solution
+from sglmg_cvx.theory.arguments import Penalty, picked
 
 MOST_CELLS = 10_000_000
 _MOST_NUMBERED = 12

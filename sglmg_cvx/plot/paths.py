@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import floats, number, vector
+from sglmg_cvx.inputs.arguments import floats, number, vector
 from sglmg_cvx.plot.style import BLUE, INK, PALE, axes_or_new, line_style, plain
 from sglmg_cvx.solver.solution import Path, Solution
 

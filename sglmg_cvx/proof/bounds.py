@@ -15,12 +15,12 @@ import numpy as np
 from flint import arb
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.arguments import ReadOnlyArrays
 from sglmg_cvx.model.data import Data
+from sglmg_cvx.model.records import ReadOnlyArrays
+from sglmg_cvx.proof.balls.scalars import to_arb
 from sglmg_cvx.proof.flat_columns import flat_basis
 from sglmg_cvx.proof.norm_bounds import Balls, dual_norm_above, norm_above
 from sglmg_cvx.proof.orthogonal import orthogonal_enclosure
-from sglmg_cvx.proof.scalars import to_arb
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,10 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
 from sglmg_cvx.proof.bounds import Evaluator, Point
-from sglmg_cvx.proof.float_balls import FloatBalls
-from sglmg_cvx.proof.scalars import float_above, float_below, precision
 
 DEFAULT_BITS = 192
 _CELLS_PER_BATCH = 400_000

@@ -15,12 +15,12 @@ from numpy import ndarray as Array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.elementary import sqrt
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 from sglmg_cvx.proof.bounds import Evaluator, Point
 from sglmg_cvx.proof.certificate import evaluating
-from sglmg_cvx.proof.float_balls import FloatBalls
 from sglmg_cvx.proof.linear_system import exact_span, rounded_outward, solution_bounds
-from sglmg_cvx.proof.scalars import midpoints, to_arb
 
 _MOST_ROWS_IF_WIDE = 60  # past this, exact elimination on more columns than rows is slow and seldom helps
 

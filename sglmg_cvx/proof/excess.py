@@ -12,10 +12,10 @@ import numpy as np
 from flint import arb
 from numpy import ndarray as Array
 
+from sglmg_cvx.proof.balls.scalars import to_arb
 from sglmg_cvx.proof.bounds import Evaluator
 from sglmg_cvx.proof.norm_bounds import Balls, one_per_entry
 from sglmg_cvx.proof.norm_interval import norm_interval
-from sglmg_cvx.proof.scalars import to_arb
 
 _root = np.frompyfunc(lambda square: square.nonnegative_part().sqrt(), 1, 1)
 INFINITE = np.array(arb("inf"), dtype=object)

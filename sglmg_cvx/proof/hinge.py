@@ -12,9 +12,9 @@ from flint import arb
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.model.families import Family
+from sglmg_cvx.model.losses import Family
+from sglmg_cvx.proof.balls.scalars import float_below
 from sglmg_cvx.proof.certificate import DEFAULT_BITS, evaluating
-from sglmg_cvx.proof.scalars import float_below
 
 
 class Hinge(Family):

@@ -7,9 +7,9 @@ from flint import arb, fmpz_mat
 from numpy import ndarray as Array
 from scipy.linalg import qr, solve_triangular
 
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.scalars import float_above, float_below, to_arb
 from sglmg_cvx.proof.flat_columns import integer_columns
-from sglmg_cvx.proof.float_balls import FloatBalls
-from sglmg_cvx.proof.scalars import float_above, float_below, to_arb
 
 _LOOKS_DEPENDENT = 1e-13
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.proof.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.scalars import precision
 from sglmg_cvx.proof.certificate import DEFAULT_BITS
 from sglmg_cvx.proof.flat_columns import exact_pivots, integer_columns
 from sglmg_cvx.proof.orthogonal import orthogonal_enclosure
-from sglmg_cvx.proof.scalars import precision
 
 
 def escaping_rows(data: Data, lam: float, columns: Array, direction: Sequence[Fraction]) -> Array:

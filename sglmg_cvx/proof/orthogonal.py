@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.proof.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.norm_bounds import Balls
 
 

@@ -12,11 +12,11 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.data import Data
+from sglmg_cvx.proof.balls.scalars import float_below
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import Certificate, evaluating, rounded
 from sglmg_cvx.proof.norm_bounds import dual_norm_above, norm_above
 from sglmg_cvx.proof.orthogonal import orthogonal_enclosure
-from sglmg_cvx.proof.scalars import float_below
 
 
 def certify_two_norms(

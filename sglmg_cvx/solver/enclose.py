@@ -10,13 +10,13 @@ from flint import arb
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
+from sglmg_cvx.proof.balls.scalars import midpoints, precision, to_arb
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.enclosure import OptimalSet, enclose_optima
-from sglmg_cvx.proof.scalars import midpoints, precision, to_arb
-from sglmg_cvx.solver.design import Design
-from sglmg_cvx.solver.digits import UNDECIDED, digits_in, to_decimal
-from sglmg_cvx.solver.enclosure import Enclosure
-from sglmg_cvx.solver.precise import GUARD_BITS, PreciseFit, refine_precisely
+from sglmg_cvx.solver.newton.coordinates import Coordinates
+from sglmg_cvx.solver.precise.decimals import UNDECIDED, digits_in, to_decimal
+from sglmg_cvx.solver.precise.refine import GUARD_BITS, PreciseFit, refine_precisely
+from sglmg_cvx.solver.proved_digits import Enclosure
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.threads import quiet_and_serial
 
@@ -70,23 +70,23 @@ def _failure(solution: Solution) -> CertificationError:
 
 def _prove(solution: Solution, bits: int) -> tuple[OptimalSet, bool]:
     problem, lam = solution.problem, solution.lam
-    design = problem.design(lam)
-    start = design.iterate_at(lam, solution.intercept, solution.coef, solution.lengths)
+    coordinates = problem.coordinates(lam)
+    start = coordinates.iterate_at(lam, solution.intercept, solution.coef, solution.lengths)
     try:
-        fit = refine_precisely(design, lam, start, problem.null_model.deviance, bits, thorough=True)
+        fit = refine_precisely(coordinates, lam, start, problem.null_model.deviance, bits, thorough=True)
     except np.linalg.LinAlgError as error:
         raise _failure(solution) from error
     with precision(bits + GUARD_BITS):
-        point, t = _candidate(design, fit)
+        point, t = _candidate(coordinates, fit)
         witness = _inside(fit.residual, problem.family.escape_signs(problem.data.y), bits)
     return enclose_optima(problem.data, lam, point, t, witness, bits + GUARD_BITS), fit.converged
 
 
-def _candidate(design: Design, fit: PreciseFit) -> tuple[Point, Array]:
+def _candidate(coordinates: Coordinates, fit: PreciseFit) -> tuple[Point, Array]:
     """The point with W_jk = beta_k t_j / z_k on the penalised columns, and t for every group."""
-    data = design.data
+    data = coordinates.data
     coef, t = to_arb(np.zeros(data.X.shape[1])), to_arb(np.zeros(len(data.groups)))
-    coef[design.sources], t[design.ids] = fit.values, fit.t
+    coef[coordinates.sources], t[coordinates.ids] = fit.values, fit.t
     ids = np.flatnonzero(t > 0)
     groups, z = data.groups.take(ids), to_arb(np.zeros(len(coef)))
     shares = t[ids][groups.owners]

@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.optimize import OptimizeResult, linprog
 
 from sglmg_cvx.errors import CertificationError, NoMinimizerError
-from sglmg_cvx.model.arguments import listing
+from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.flat_columns import flat_basis, integer_columns
 from sglmg_cvx.proof.nonexistence import domain_is_empty, escaping_rows

@@ -12,24 +12,17 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
-from sglmg_cvx.model.arguments import (
-    LARGEST_VALUE,
-    ReadOnlyArrays,
-    design_matrix,
-    listing,
-    number,
-    read_only,
-    vector,
-)
-from sglmg_cvx.model.columns import Names, column_mask, column_names, in_order
+from sglmg_cvx.inputs.arguments import LARGEST_VALUE, design_matrix, listing, number, vector
+from sglmg_cvx.inputs.columns import Names, column_mask, column_names, in_order
+from sglmg_cvx.inputs.grouping import make_grouping
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.model.families import Family, family_from
-from sglmg_cvx.model.grouping import make_grouping
 from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.model.losses import Family, family_from
+from sglmg_cvx.model.records import ReadOnlyArrays, read_only
 from sglmg_cvx.proof.flat_columns import flat_basis
-from sglmg_cvx.solver.design import Design
 from sglmg_cvx.solver.existence import refuse_if_unbounded
-from sglmg_cvx.solver.null import NullModel, fit_null
+from sglmg_cvx.solver.newton.coordinates import Coordinates
+from sglmg_cvx.solver.null_model import NullModel, fit_null
 from sglmg_cvx.solver.proposal import Proposal
 from sglmg_cvx.solver.threads import quiet_and_serial
 
@@ -140,21 +133,21 @@ class Problem(ReadOnlyArrays):
     @cached_property
     def null_model(self) -> NullModel:
         with quiet_and_serial():
-            return fit_null(self.design(1.0), self._explain_null)
+            return fit_null(self.coordinates(1.0), self._explain_null)
 
     @cached_property
-    def _designs(self) -> dict[bool, Design]:
+    def _coordinates(self) -> dict[bool, Coordinates]:
         return {}
 
-    def design(self, lam: float) -> Design:
-        if (lam > 0) not in self._designs:
+    def coordinates(self, lam: float) -> Coordinates:
+        if (lam > 0) not in self._coordinates:
             original = vars(self).get("_original")
-            self._designs[lam > 0] = (
-                original.design(lam).with_ridge_of(self.data)
+            self._coordinates[lam > 0] = (
+                original.coordinates(lam).with_ridge_of(self.data)
                 if original
-                else Design(self.data, float(lam > 0))
+                else Coordinates(self.data, float(lam > 0))
             )
-        return self._designs[lam > 0]
+        return self._coordinates[lam > 0]
 
     def with_ridge_times(self, factor: float) -> Problem:
         """This problem with its ridge term scaled. The two share their data and what was derived from it."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.proof.balls.scalars import to_fraction
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import DEFAULT_BITS
-from sglmg_cvx.proof.scalars import to_fraction
-from sglmg_cvx.solver.design import Design
-from sglmg_cvx.solver.precise import refine_precisely
-from sglmg_cvx.solver.tracker import Fit
+from sglmg_cvx.solver.newton.continuation import Fit
+from sglmg_cvx.solver.newton.coordinates import Coordinates
+from sglmg_cvx.solver.precise.refine import refine_precisely
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +22,21 @@ class Proposal:
     bits: int | None  # the precision that its proof needs; None where float64 products will do
 
 
-def propose(design: Design, fit: Fit) -> Proposal:
-    return Proposal(design.point(*design.to_user(fit.iterate.beta), fit.iterate.t), fit.witness, None)
+def propose(coordinates: Coordinates, fit: Fit) -> Proposal:
+    return Proposal(
+        coordinates.point(*coordinates.to_user(fit.iterate.beta), fit.iterate.t), fit.witness, None
+    )
 
 
-def propose_precisely(design: Design, lam: float, fit: Fit, scale: float) -> Proposal:
+def propose_precisely(coordinates: Coordinates, lam: float, fit: Fit, scale: float) -> Proposal:
     """For when float64 cannot reach the tolerance. Only the witness keeps the extra digits."""
     try:
-        precise = refine_precisely(design, lam, fit.iterate, scale, DEFAULT_BITS // 2, thorough=True)
+        precise = refine_precisely(coordinates, lam, fit.iterate, scale, DEFAULT_BITS // 2, thorough=True)
     except np.linalg.LinAlgError:
-        return propose(design, fit)
+        return propose(coordinates, fit)
     if not all(value.is_finite() for value in precise.residual):
-        return propose(design, fit)
-    point = design.point(float(precise.intercept), precise.values.astype(float), precise.t.astype(float))
+        return propose(coordinates, fit)
+    point = coordinates.point(float(precise.intercept), precise.values.astype(float), precise.t.astype(float))
     # A residual too small for float64 would make a fraction of unbounded length.
     rounded = precise.residual.astype(float)
     witness = [
@@ -42,7 +44,7 @@ def propose_precisely(design: Design, lam: float, fit: Fit, scale: float) -> Pro
         for value, rough, inside in zip(
             precise.residual,
             rounded,
-            design.data.family.interior(rounded, design.data.statistic),
+            coordinates.data.family.interior(rounded, coordinates.data.statistic),
             strict=True,
         )
     ]

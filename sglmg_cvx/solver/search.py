@@ -12,11 +12,11 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError
 from sglmg_cvx.solver import starts
-from sglmg_cvx.solver.conic import solve_conic
+from sglmg_cvx.solver.conic.clarabel import solve_conic
+from sglmg_cvx.solver.newton.continuation import Fit, Tracker
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.proposal import Proposal, propose, propose_precisely
 from sglmg_cvx.solver.solution import Solution, prove
-from sglmg_cvx.solver.tracker import Fit, Tracker
 
 _FIRST_WORKING_SET, _MOST_ROWS, _MOST_CELLS = 10, 600, 60_000
 _DEEPEST_START = 0.08  # of lambda_max; further down, so few groups say little about the optimum
@@ -32,11 +32,13 @@ class Search:
         self._examined = False
 
     def run(self, method: str, start: Any) -> Solution:
-        for fit, coordinates in self._fits(method, start):
-            design = self.problem.design(coordinates)
-            self._consider(propose(design, fit))
+        for fit, fitted_at in self._fits(method, start):
+            coordinates = self.problem.coordinates(fitted_at)
+            self._consider(propose(coordinates, fit))
             if fit.converged and not (self._proved or self.obstacle):
-                self._consider(propose_precisely(design, coordinates, fit, self.problem.null_model.deviance))
+                self._consider(
+                    propose_precisely(coordinates, fitted_at, fit, self.problem.null_model.deviance)
+                )
             if self._proved or self.obstacle:
                 break
         assert self.best is not None

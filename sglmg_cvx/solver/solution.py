@@ -10,9 +10,10 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
-from sglmg_cvx.model.arguments import ReadOnlyArrays, listing
-from sglmg_cvx.model.columns import Names
+from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import group_lengths
+from sglmg_cvx.model.records import ReadOnlyArrays
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import Certificate, certify, certify_many
 from sglmg_cvx.solver.problem import Problem

@@ -11,8 +11,8 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import number, vector
-from sglmg_cvx.solver.follow import follow
+from sglmg_cvx.inputs.arguments import number, vector
+from sglmg_cvx.solver.path_following import follow
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.search import Search
 from sglmg_cvx.solver.solution import Path, Solution

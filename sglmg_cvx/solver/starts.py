@@ -9,23 +9,23 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import vector
-from sglmg_cvx.solver.conic import ConicAnswer
-from sglmg_cvx.solver.design import Iterate
+from sglmg_cvx.inputs.arguments import vector
+from sglmg_cvx.solver.conic.clarabel import ConicAnswer
+from sglmg_cvx.solver.newton.continuation import Tracker
+from sglmg_cvx.solver.newton.coordinates import Iterate
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
-from sglmg_cvx.solver.tracker import Tracker
 
 
 def _tracker(problem: Problem, lam: float, start: Iterate, optimal_at: float | None = None) -> Tracker:
-    return Tracker(problem.design(lam), start, problem.null_model.deviance, optimal_at)
+    return Tracker(problem.coordinates(lam), start, problem.null_model.deviance, optimal_at)
 
 
 def from_null(problem: Problem, lam: float) -> Tracker:
     null = problem.null_model
     if null.fit is not None and lam > 0:
         return _tracker(problem, lam, null.fit.iterate, null.lambda_max)
-    start = problem.design(lam).iterate_at(lam, null.intercept, null.coef, np.zeros(len(problem.groups)))
+    start = problem.coordinates(lam).iterate_at(lam, null.intercept, null.coef, np.zeros(len(problem.groups)))
     return _from_feasible(problem, lam, start) if null.fit is None else _tracker(problem, lam, start)
 
 
@@ -39,7 +39,7 @@ def _from_feasible(problem: Problem, lam: float, start: Iterate) -> Tracker:
             break
         start, tracker = smaller, trial
     # An offset can forbid that shrinking. Then rise from a lam at which the penalty is about 1.
-    penalty = (lam * tracker.design.weights) ** 2 @ start.t
+    penalty = (lam * tracker.coordinates.weights) ** 2 @ start.t
     if 100 < penalty < math.inf:
         tracker = _tracker(problem, lam, Iterate(start.beta, start.t * penalty))
         for stage in np.geomspace(lam / penalty, lam, math.ceil(math.log2(penalty))):
@@ -59,7 +59,9 @@ def from_answer(problem: Problem, lam: float, start: Any) -> Tracker:
     if not isinstance(start, Solution):
         coef = vector(start, "start", p, "column")
         shift = problem.data.v @ problem.data.X @ (coef - problem.null_model.coef) * problem.intercept
-        iterate = problem.design(lam).iterate_at(lam, problem.null_model.intercept - shift, coef, lengths)
+        iterate = problem.coordinates(lam).iterate_at(
+            lam, problem.null_model.intercept - shift, coef, lengths
+        )
         return _if_better_than_null(problem, lam, iterate)
     if len(start.coef) != p:
         raise InputError(f"start must solve a problem with {p} columns; it has {len(start.coef)}.")
@@ -67,9 +69,9 @@ def from_answer(problem: Problem, lam: float, start: Any) -> Tracker:
     if np.array_equal(theirs.starts, ours.starts) and np.array_equal(theirs.members, ours.members):
         lengths = start.lengths
     if start.problem is problem and 0 < lam < start.lam < problem.lambda_max:
-        iterate = problem.design(lam).iterate_at(start.lam, start.intercept, start.coef, lengths)
+        iterate = problem.coordinates(lam).iterate_at(start.lam, start.intercept, start.coef, lengths)
         return _tracker(problem, lam, iterate, start.lam)
-    iterate = problem.design(lam).iterate_at(lam, start.intercept, start.coef, lengths)
+    iterate = problem.coordinates(lam).iterate_at(lam, start.intercept, start.coef, lengths)
     return _if_better_than_null(problem, lam, iterate)
 
 
@@ -80,7 +82,9 @@ def from_clarabel(problem: Problem, lam: float, answer: ConicAnswer, tolerance: 
     lengths = np.where(answer.lengths > math.sqrt(tolerance) * answer.lengths.max(), answer.lengths, 0.0)
     coef = answer.coef * (problem.groups.covered(lengths > 0) | problem.data.roles(lam).free)
     intercept = answer.intercept + problem.data.v @ problem.data.X @ (answer.coef - coef) * problem.intercept
-    return _if_better_than_null(problem, lam, problem.design(lam).iterate_at(lam, intercept, coef, lengths))
+    return _if_better_than_null(
+        problem, lam, problem.coordinates(lam).iterate_at(lam, intercept, coef, lengths)
+    )
 
 
 def worst_violators(tracker: Tracker, lam: float, most: int | None = None) -> Array:
@@ -88,4 +92,4 @@ def worst_violators(tracker: Tracker, lam: float, most: int | None = None) -> Ar
     ratio = tracker.ratios(lam, tracker.newton.r)
     ratio[tracker.newton.iterate().t > 0] = np.inf
     order = np.argsort(-ratio, kind="stable")[: np.count_nonzero(ratio > 0.99)]
-    return tracker.design.ids[order[:most]]
+    return tracker.coordinates.ids[order[:most]]

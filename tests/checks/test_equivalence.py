@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 
 import sglmg_cvx as sg
-from sglmg_cvx.checks import equivalence, textbook
+from sglmg_cvx.checks.propositions import equivalence, textbook
 from sglmg_cvx.datasets import reference_problems
 
 FAMILIES = ["gaussian", "binomial", "poisson", "gamma", "gamma-log", "exponential", sg.Weibull(2)]

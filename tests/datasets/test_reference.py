@@ -7,7 +7,7 @@ import pytest
 
 import sglmg_cvx as sg
 from sglmg_cvx.datasets import ReferenceProblem, export_reference_problems, reference_problems
-from sglmg_cvx.model.families import named_families
+from sglmg_cvx.model.losses import named_families
 
 NOT_UNIQUE = {"gaussian-equal-columns", "gaussian-all-dummies"}
 TIED = {"gaussian-at-lambda-max", "gaussian-tie", "gaussian-zero-in-active-group"}

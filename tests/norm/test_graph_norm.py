@@ -11,8 +11,8 @@ from flint import arb
 
 import sglmg_cvx as sg
 from sglmg_cvx.norm import refine
-from sglmg_cvx.proof.arb_balls import ArbBalls
-from sglmg_cvx.proof.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.norm_interval import norm_interval
 
 CHAIN = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")

@@ -5,7 +5,7 @@ import pytest
 import sglmg_cvx as sg
 from sglmg_cvx import plot
 from sglmg_cvx.datasets import additive_example
-from sglmg_cvx.learn.slides.bootstrap import SelectionFrequencies
+from sglmg_cvx.learn.bootstrap import SelectionFrequencies
 
 DATA = additive_example(1, n=50, p=5, random_state=0)
 X = pd.DataFrame(DATA.X, columns=["a", r"$\bad$", "c", "d", "e"])

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from sglmg_cvx import CertificationError
-from sglmg_cvx.proof.arb_balls import ArbBalls
-from sglmg_cvx.proof.float_balls import FloatBalls
-from sglmg_cvx.proof.scalars import float_above, float_below, precision, to_arb
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision, to_arb
 
 exact = np.frompyfunc(Fraction, 1, 1)
 seeds = st.integers(0, 2**32)

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 import sglmg_cvx as sg
 from sglmg_cvx.datasets import reference_problems
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
+from sglmg_cvx.proof.balls.scalars import precision, to_arb
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.enclosure import enclose_optima
-from sglmg_cvx.proof.float_balls import FloatBalls
 from sglmg_cvx.proof.linear_system import exact_span, solution_bounds
-from sglmg_cvx.proof.scalars import precision, to_arb
 
 NAMES = ["gaussian-lasso", "binomial-path", "gamma-path", "poisson-every-option", "gaussian-elastic-net"]
 NAMES += ["binomial-cliques", "gaussian-wide", "gaussian-one-column", "gamma-log-nested-groups"]

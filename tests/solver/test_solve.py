@@ -12,7 +12,7 @@ from sklearn.linear_model import ElasticNet
 
 import sglmg_cvx as sg
 from sglmg_cvx.solver import search
-from sglmg_cvx.solver.conic import ConicAnswer
+from sglmg_cvx.solver.conic.clarabel import ConicAnswer
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, checked_fit, response
 from validation.stress.exact import contradiction
 from validation.stress.problems import random_case

@@ -22,7 +22,7 @@ from validation.repetitions import run_repetitions
 FORMAT = 1
 SIMULATION, BREAST_CANCER = "simulation", "breast_cancer"
 # The code that the numbers depend on.
-_PACKAGES = ("model", "proof", "solver", "datasets", "learn")
+_PACKAGES = ("model", "proof", "inputs", "solver", "datasets", "learn")
 _MODULES = ("protocol", "methods", SIMULATION, BREAST_CANCER)
 
 

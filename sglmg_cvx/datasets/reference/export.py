@@ -17,9 +17,9 @@ from numpy import ndarray as Array
 from sglmg_cvx.datasets.reference.recipes import SUITE_VERSION
 from sglmg_cvx.datasets.reference.suite import ReferenceProblem, as_references
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.solver.digits import UNDECIDED
 from sglmg_cvx.solver.enclose import enclose
-from sglmg_cvx.solver.enclosure import status
+from sglmg_cvx.solver.precise.decimals import UNDECIDED
+from sglmg_cvx.solver.proved_digits import status
 from sglmg_cvx.solver.solve import solve
 
 FORMAT_VERSION = 1

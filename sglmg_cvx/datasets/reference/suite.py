@@ -14,8 +14,8 @@ import numpy as np
 from sglmg_cvx.datasets.reference.draw import WEIBULL_SHAPE, Draw
 from sglmg_cvx.datasets.reference.recipes import FAMILIES, LEVELS, RECIPES, Recipe
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.arguments import listing
-from sglmg_cvx.model.families.weibull import Weibull
+from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.model.losses.weibull import Weibull
 from sglmg_cvx.solver.problem import Problem
 
 _LAM_BITS = 10  # so few that the last digits of lambda_max do not matter

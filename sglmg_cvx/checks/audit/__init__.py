@@ -1,0 +1,1 @@
+"""The proved excess of another solver's answer."""

@@ -1,0 +1,1 @@
+"""Propositions 1 and 2."""

@@ -1,0 +1,1 @@
+"""The l_gamma, log and l_0 penalties."""

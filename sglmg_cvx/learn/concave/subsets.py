@@ -1,0 +1,57 @@
+"""The l_0 penalty, by a search that covers every subset."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import number
+from sglmg_cvx.learn.base import Regressor
+from sglmg_cvx.learn.certificates import doubled
+from sglmg_cvx.learn.concave.subset_search import best_subset
+from sglmg_cvx.learn.scaling import location_and_scale
+from sglmg_cvx.solver.problem import Problem
+from sglmg_cvx.solver.solve import solve
+
+# Time and memory can double with each feature.
+MAX_FEATURES = 25
+
+
+class BestSubsetRegressor(Regressor):
+    """The global minimiser of `MSE + lam * (number of nonzero coefficients)`, for at most 25 features.
+
+    Subsets are compared in float64. `subset_certificate_` proves the least-squares fit on the chosen one.
+    Also fitted: `coef_`, `intercept_`, `active_features_`, `objective_`.
+    """
+
+    def __init__(self, lam: float = 0.05, *, tol: float = 1e-12) -> None:
+        self.lam, self.tol = lam, tol
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        lam = number(self.lam, "lam", positive=True)
+        rows = self._training_rows(X, y, sample_weight)
+        p = rows.X.shape[1]
+        if p > MAX_FEATURES:
+            raise InputError(
+                f"X must have at most {MAX_FEATURES} columns for a search of all subsets; received {p}. "
+                "LGammaRegressor with a small gamma gives a local solution at any size."
+            )
+        table = np.column_stack([rows.X, rows.y])
+        table = table - location_and_scale(table, rows.weights)[0]
+        table *= np.sqrt(rows.weights / rows.weights.sum())[:, None]
+        subset = best_subset(table[:, :-1], table[:, -1], lam)
+
+        # A group weight of zero frees a column, and an infinite one leaves it out.
+        weights = np.where(np.isin(np.arange(p), subset), 0.0, np.inf)
+        problem = Problem(rows.X, rows.y, group_weights=weights, sample_weight=rows.weights)
+        solution = solve(problem, 1.0, tol=self.tol, method="newton")
+        self.coef_, self.intercept_, self.active_features_ = (
+            np.array(solution.coef),
+            solution.intercept,
+            subset,
+        )
+        self.objective_ = 2 * solution.objective + lam * len(subset)
+        self.subset_certificate_ = doubled(solution.certificate)
+        return self

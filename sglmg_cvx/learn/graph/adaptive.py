@@ -1,0 +1,52 @@
+"""Adaptive group weights: d_j over the size of a pilot fit on group j, to some power.
+
+They stay bounded on the true support and diverge off it, which Theorem 6 asks for.
+"""
+
+from __future__ import annotations
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import LARGEST_VALUE, vector
+from sglmg_cvx.inputs.columns import in_order
+from sglmg_cvx.inputs.grouping import Grouping
+from sglmg_cvx.learn.rows import Rows
+
+
+def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
+    """The given coefficients, or those of a copy of an estimator fitted to these rows, in the units of X.
+
+    With them come the relative gaps of the fits that this took, if the estimator is one of ours.
+    """
+    gaps: list[float] = []
+    if isinstance(pilot, str | Number):
+        raise InputError(
+            f"adaptive must be True, False, an estimator or a pilot's coefficients; got {pilot!r}."
+        )
+    if hasattr(pilot, "fit"):
+        needed = {"sample_weight": rows.weights} if np.ptp(rows.weights) > 0 else {}
+        needed |= {"offset": rows.offset} if rows.offset.any() else {}
+        for name in needed:
+            if not has_fit_parameter(pilot, name):
+                raise InputError(f"adaptive must be an estimator whose fit takes {name}; got {pilot!r}.")
+        fitted = clone(pilot).fit(rows.table(), rows.y, **needed)
+        if not hasattr(fitted, "coef_"):
+            raise InputError(f"adaptive must be an estimator that has coef_ once fitted; got {pilot!r}.")
+        pilot, gaps = np.ravel(fitted.coef_), getattr(fitted, "_all_gaps", [])
+    return vector(in_order(pilot, rows.columns, "adaptive"), "adaptive", rows.X.shape[1], "column"), gaps
+
+
+def adaptive_weights(grouping: Grouping, pilot: Array, unpenalized: Array, power: float) -> Array:
+    """The size is the root mean square over the penalised members. A size of zero removes the group."""
+    groups, weights = grouping.groups.keeping(~unpenalized), grouping.weights.copy()
+    adapted = (groups.sizes > 0) & (weights > 0)
+    with np.errstate(divide="ignore", over="ignore"):
+        weights[adapted] /= (groups.norms(pilot)[adapted] / np.sqrt(groups.sizes[adapted])) ** power
+    return np.where(weights > LARGEST_VALUE, np.inf, weights)

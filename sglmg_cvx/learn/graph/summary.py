@@ -1,0 +1,128 @@
+"""A fit by name: which groups are active, which merely share a member, and the coefficients."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray as Array
+
+from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.solver.solution import Solution
+
+MOST_LINES = 40
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary:
+    """It prints as a report, and holds three DataFrames.
+
+    - `coefficients`: every column's `coef`, and the active `groups` that hold it.
+    - `active_groups`: `size`, `weight`, `length` (||W_j||), `members`, and the groups `identical` to it.
+    - `sharing_groups`: inactive groups that hold some nonzero coefficient, with how many (`nonzero`).
+    """
+
+    solution: Solution
+    intercept: float
+    coefficients: pd.DataFrame
+    active_groups: pd.DataFrame
+    sharing_groups: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def text(self, most: int | None = MOST_LINES) -> str:
+        """The report, with at most `most` lines in each table."""
+        problem, coef = self.solution.problem, self.coefficients["coef"]
+        ridge = f", ridge = {problem.ridge.max():.6g}" if problem.ridge.any() else ""
+        nonzero = coef.iloc[np.argsort(-np.abs(self.solution.coef), kind="stable")[: np.count_nonzero(coef)]]
+        order = "largest" if np.array_equal(coef, self.solution.coef) else "largest per standard deviation"
+        groups = [
+            (name, f"size {row['size']:<4} ||W_j|| = {row['length']:.4g}{_identical(row['identical'])}")
+            for name, row in self.active_groups.iterrows()
+        ]
+        lines = [
+            repr(problem),
+            *self.notes,
+            f"lam = {self.solution.lam:.6g}{ridge}, objective = {self.solution.objective:.15g}",
+            f"\nActive groups: {len(groups):,} of {len(problem.groups):,}"
+            + " (each is a column with its neighbours)"
+            * bool(problem.from_graph and problem.groups.sizes.max() > 1),
+            *_aligned(groups, most),
+        ]
+        if len(self.sharing_groups):
+            sharing = (
+                f"Not active, but sharing a member with these: {listing(list(self.sharing_groups.index))}"
+            )
+            lines.append(textwrap.fill(sharing, 110, subsequent_indent="  "))
+        values = [("(intercept)", self.intercept)] * problem.intercept + list(nonzero.items())
+        lines.append(f"\nNonzero coefficients: {len(nonzero):,} of {len(coef):,}, {order} first")
+        lines += _aligned([(name, f"{value: .6g}") for name, value in values], most)
+        return "\n".join([*lines, "", str(self.solution.certificate)])
+
+
+def labels_note(labels: Sequence[object]) -> list[str]:
+    """Which way the signs point, unless the labels say so themselves."""
+    if list(labels) in ([], [0, 1], ["0", "1"]):
+        return []
+    return [f"Coefficients are log odds of {listing(labels[1:])} against {listing(labels[:1])}."]
+
+
+def _identical(names: tuple) -> str:
+    return f"  (identical to {listing(names, 3)})" if names else ""
+
+
+def _aligned(rows: Sequence[tuple[object, str]], most: int | None) -> list[str]:
+    shown = rows[:most]
+    width = max((len(str(name)) for name, _ in shown), default=0)
+    lines = [f"  {name!s:<{width}}  {text}" for name, text in shown]
+    return lines + [f"  and {len(rows) - len(shown):,} more"] * (len(rows) > len(shown))
+
+
+def summarize(solution: Solution, intercept: float, coef: Array, notes: Sequence[str] = ()) -> Summary:
+    """`intercept` and `coef` are the solution's, in the units to report."""
+    problem, active = solution.problem, solution.active_groups
+    groups, columns, labels = problem.groups, problem.feature_names, problem.group_names
+    holders: list[tuple] = [()] * len(coef)
+    for j in active:
+        for k in groups[j][~problem.unpenalized[groups[j]]]:
+            holders[k] += (labels[j],)
+
+    # Identical groups are interchangeable, so one stands for all; the others are not bystanders.
+    stands_for = groups.representatives(problem.group_weights)
+    inactive = ~np.isin(np.arange(len(groups)), active)
+    twin = inactive & np.isin(stands_for, active)
+    twins: dict[int, tuple] = dict.fromkeys(active.tolist(), ())
+    for j in np.flatnonzero(twin):
+        twins[stands_for[j]] += (labels[j],)
+    nonzero = groups.sums((coef != 0) & ~problem.unpenalized).astype(int)
+    sharing = np.flatnonzero(inactive & ~twin & (nonzero > 0))
+
+    def index(names: Sequence, name: str) -> pd.Index:
+        return pd.Index(list(names), name=name, tupleize_cols=False)
+
+    coefficients = pd.DataFrame({"coef": coef, "groups": holders}, index=index(columns, "column"))
+    active_columns = {
+        "size": groups.sizes[active],
+        "weight": problem.group_weights[active],
+        "length": np.sqrt(solution.latent[active].power(2).sum(axis=1)),
+        "members": [tuple(columns[k] for k in groups[j]) for j in active],
+        "identical": list(twins.values()),
+    }
+    active_table = pd.DataFrame(active_columns, index=index(solution.active_group_names, "group"))
+    sharing_table = pd.DataFrame(
+        {"size": groups.sizes[sharing], "nonzero": nonzero[sharing]},
+        index=index([labels[j] for j in sharing], "group"),
+    )
+    return Summary(
+        solution,
+        intercept,
+        coefficients,
+        active_table.sort_values("length", ascending=False, kind="stable"),
+        sharing_table.sort_values("nonzero", ascending=False, kind="stable"),
+        tuple(notes),
+    )

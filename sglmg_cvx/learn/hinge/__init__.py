@@ -1,0 +1,1 @@
+"""The support vector machine with the graph norm."""

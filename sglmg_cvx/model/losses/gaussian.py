@@ -1,0 +1,48 @@
+"""loss = (y - eta)^2 / 2."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.model.losses.base import Family, Rescaling, typical_size
+
+
+class Gaussian(Family):
+    name = "gaussian"
+    polynomial = True
+
+    def loss(self, eta: Array, y: Array) -> Array:
+        r = y - eta
+        return r * r * 0.5
+
+    def residual(self, eta: Array, y: Array) -> Array:
+        return y - eta
+
+    def curvature(self, r: Array, y: Array) -> Array:
+        return np.ones(r.shape)
+
+    def conjugate(self, r: Array, y: Array) -> Array:
+        return r * (r * 0.5 - y)
+
+    def saturated(self, y: Array) -> Array:
+        return y * 0.0
+
+    def mean(self, eta: Array) -> Array:
+        return eta
+
+    def link(self, mu: float) -> float:
+        return mu
+
+    def conic_loss(self, eta: Any, y: Array) -> Any:
+        import cvxpy as cp
+
+        return cp.square(y - eta) / 2
+
+    def unit(self, y: Array) -> float:
+        return typical_size(y) ** 2
+
+    def rescaling(self, y: Array, v: Array) -> Rescaling:
+        centre = float(v @ y)
+        spread = float(np.sqrt(v @ (y - centre) ** 2)) or 1.0
+        return Rescaling((y - centre) / spread, eta_unit=spread, eta_shift=centre, loss_unit=spread**2)

@@ -1,0 +1,1 @@
+"""Two kinds of ball arithmetic behind one protocol."""

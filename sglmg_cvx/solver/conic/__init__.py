@@ -1,0 +1,1 @@
+"""The CVXPY model, and Clarabel."""

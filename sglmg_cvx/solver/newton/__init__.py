@@ -1,0 +1,1 @@
+"""Newton's method on Proposition 1, in float64."""

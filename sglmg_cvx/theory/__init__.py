@@ -1,0 +1,1 @@
+"""K_G, supports, Theorems 5 and 6, and compatibility constants."""

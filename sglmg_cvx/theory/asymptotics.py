@@ -1,0 +1,82 @@
+"""Theorem 6's normal limit, estimated on the columns that a fit selects. It is not certified."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import listing, number
+from sglmg_cvx.inputs.columns import Names
+from sglmg_cvx.model.records import read_only
+from sglmg_cvx.solver.solution import Solution
+from sglmg_cvx.theory.arguments import picked
+from sglmg_cvx.theory.cumulant import is_canonical
+from sglmg_cvx.theory.estimation import problem_of
+
+_FREE_DISPERSION = ("gaussian", "gamma", "gamma-log")
+_SINGULAR = 1e-7  # a relative singular value of the weighted columns
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AsymptoticCovariance:
+    """`covariance` is that of the limit of sqrt(n) (coef - true_coef) on `columns`."""
+
+    columns: Array
+    names: Names
+    covariance: Array
+    n: float
+    dispersion: float
+
+    @property
+    def standard_errors(self) -> Array:
+        return np.sqrt(np.diag(self.covariance) / self.n)
+
+    def __repr__(self) -> str:
+        errors = [float(f"{error:.3g}") for error in self.standard_errors]
+        return (
+            f"Theorem 6 (not certified): n = {self.n:g}, dispersion {self.dispersion:.4g}\n"
+            f"  selected: {listing(self.names) or 'none'}\n  standard errors: {listing(errors) or 'none'}\n"
+            "  They ignore selection and shrinkage, which vanish only under (A4) and adaptive weights."
+        )
+
+
+def asymptotic_covariance(solution: Solution, *, dispersion: float | None = None) -> AsymptoticCovariance:
+    """The inverse of the Fisher information of the selected columns, at the fit.
+
+    The intercept, which the theorem leaves out, is inverted with them. Sample weights count as repeated rows.
+    `dispersion` is by default Pearson's estimate for the Gaussian and gamma families, and otherwise 1.
+    """
+    problem = problem_of(solution)
+    data, family = problem.data, problem.family
+    if data.ridge.any():
+        raise InputError("Theorem 6 does not cover a ridge term; build the Problem without one.")
+    columns = np.flatnonzero((solution.coef != 0) | data.roles(solution.lam).free)
+    n = len(data.y) if problem.sample_weight is None else float(problem.sample_weight.sum())
+    size = len(columns) + data.intercept
+    if size >= min(n, len(data.y) + 1):
+        raise InputError(
+            f"Theorem 6 needs more rows than coefficients; the fit has {size} coefficients and "
+            f"n = {min(n, len(data.y)):g} (sample weights count as repeated rows). Use a larger lam."
+        )
+    residual = family.residual(solution.intercept + data.X @ solution.coef + data.offset, data.statistic)
+    # The expected loss'': with a canonical link it is free of y, and with the log link it is linear in r.
+    information = family.curvature(residual * is_canonical(family), data.statistic)
+    if dispersion is None and family.name in _FREE_DISPERSION:
+        dispersion = data.v @ (residual**2 / information) * n / (n - size)
+    dispersion = 1.0 if dispersion is None else number(dispersion, "dispersion")
+
+    shares, X = data.v * information, data.X[:, columns]
+    if data.intercept:
+        X = X - shares @ X / shares.sum()
+    root = np.sqrt(shares)[:, None]
+    lengths = np.linalg.norm(root * X, axis=0)
+    _, singular, rotation = np.linalg.svd(root * X / np.where(lengths > 0, lengths, 1), full_matrices=False)
+    if singular.min(initial=1) < _SINGULAR:
+        involved = problem.describe_columns(columns[np.abs(rotation[-1]) > 1e-6])
+        raise InputError(f"The Fisher information is singular: the selected {involved} are collinear.")
+    factor = rotation / singular[:, None] / lengths
+    covariance = read_only(dispersion * factor.T @ factor)
+    return AsymptoticCovariance(columns, picked(problem.feature_names, columns), covariance, n, dispersion)

@@ -1,0 +1,72 @@
+"""The three errors that Theorem 5 bounds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import floats, vector
+from sglmg_cvx.inputs.vectors import by_column, is_labelled
+from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.solver.problem import Problem
+from sglmg_cvx.solver.solution import Solution
+
+
+@dataclass(frozen=True, repr=False)
+class Errors:
+    """For a difference e from the true coefficients: ||e||_{G,d}, ||e||_2 and E (e'X)^2."""
+
+    norm: float
+    l2: float
+    prediction: float
+
+    def __repr__(self) -> str:
+        return f"G,d-norm {self.norm:.4g}, l2 {self.l2:.4g}, prediction {self.prediction:.4g}"
+
+
+def estimation_errors(solution: Solution, true_coef: Any, covariance: Any = None) -> Errors:
+    """`covariance` is E XX', by default its mean over the problem's rows. The intercept takes no part."""
+    problem = problem_of(solution)
+    difference = solution.coef - checked_coef(problem, true_coef)
+    return errors_of(problem, difference, checked_covariance(problem, covariance))
+
+
+def errors_of(problem: Problem, difference: Array, covariance: Array | None) -> Errors:
+    if covariance is None:
+        prediction = problem.data.v @ (problem.data.X @ difference) ** 2
+    else:
+        prediction = difference @ covariance @ difference
+    return Errors(
+        float(GraphNorm.of(problem)(difference)), float(np.linalg.norm(difference)), float(prediction)
+    )
+
+
+def problem_of(solution: Any) -> Problem:
+    if not isinstance(solution, Solution):
+        raise InputError(f"solution must come from solve(problem, lam); got {type(solution).__name__}.")
+    return solution.problem
+
+
+def checked_coef(problem: Problem, true_coef: Any) -> Array:
+    if is_labelled(true_coef):
+        true_coef = by_column(true_coef, "true_coef", problem.feature_names).T
+    return vector(true_coef, "true_coef", problem.X.shape[1], "column")
+
+
+def checked_covariance(problem: Problem, covariance: Any) -> Array | None:
+    if covariance is None:
+        return None
+    matrix, p = floats(covariance, "covariance"), problem.X.shape[1]
+    if matrix.shape != (p, p):
+        raise InputError(f"covariance must have shape ({p}, {p}); got {matrix.shape}.")
+    labels = tuple(getattr(covariance, "columns", ()))
+    if labels != problem.feature_names and set(labels) == set(problem.feature_names):
+        raise InputError("covariance has the columns of X in another order. Reorder its rows and columns.")
+    rounding = 1e-8 * np.abs(matrix).max()
+    if np.abs(matrix - matrix.T).max() > rounding or np.linalg.eigvalsh(matrix)[0] < -rounding:
+        raise InputError("covariance must be symmetric and positive semidefinite; this matrix is not.")
+    return matrix

@@ -1,0 +1,220 @@
+"""Theorem 5's bounds, as printed and as its proof supports them. They are diagnostics, not certificates."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import number
+from sglmg_cvx.solver.problem import Problem
+from sglmg_cvx.solver.solution import Solution
+from sglmg_cvx.theory.arguments import usable_groups
+from sglmg_cvx.theory.cumulant import extreme_derivatives, is_canonical
+from sglmg_cvx.theory.estimation import Errors, checked_coef, checked_covariance, errors_of, problem_of
+from sglmg_cvx.theory.sparsest import k_g_above
+from sglmg_cvx.theory.structure import A4Check, check_a4
+
+_LEAST_A = math.sqrt(2)
+
+
+@dataclass(frozen=True)
+class Constants:
+    """The theorem's constants. The paper gives no value for `mu`, `C` or `C_Kb`; None leaves them open."""
+
+    n: int
+    p: int
+    n_max: int
+    d_min: float
+    K: float
+    b: float
+    k_g: float
+    kappa: float
+    A: float
+    mu: float | None
+    C: float | None
+    C_Kb: float | None
+
+    @property
+    def epsilon_n(self) -> float:
+        return 1 / self.n
+
+    @property
+    def a(self) -> float:
+        return 8 * self.b + self.epsilon_n
+
+    @property
+    def delta_n(self) -> float:
+        return 2 * self.a + self.b
+
+    @property
+    def reach(self) -> float:
+        """The largest |eta| of a vector of norm 1."""
+        return self.K * math.sqrt(self.n_max) / self.d_min
+
+    @property
+    def radius(self) -> float:
+        """The range of eta over which c_n is taken."""
+        return self.reach * (self.a + self.b)
+
+    @property
+    def probability(self) -> float:
+        """With `C` open, the most that it can be."""
+        return 1 - (2 * self.n_max + (self.C or 0)) * (2 * self.p) ** (-(self.A**2) / 2)
+
+
+@dataclass(frozen=True, repr=False)
+class Reading:
+    """The theorem in one reading. `reasons` say why it is vacuous here, if it is.
+
+    `least_lam` is the least lam of `solve` that it covers, or None if that needs a constant left open.
+    """
+
+    bounds: Errors
+    c_n: float
+    least_lam: float | None
+    reasons: tuple[str, ...]
+
+    @property
+    def vacuous(self) -> bool:
+        return bool(self.reasons)
+
+    def __repr__(self) -> str:
+        needs = "an unknown least lam" if self.least_lam is None else f"lam >= {self.least_lam:.4g}"
+        lines = [f"{self.bounds} (c_n = {self.c_n:.3g}; needs {needs})"]
+        return "\n      VACUOUS: ".join([*lines, *self.reasons])
+
+
+@dataclass(frozen=True, repr=False)
+class OracleBounds:
+    errors: Errors
+    errors_of_zero: Errors  # what a bound must beat in order to say anything
+    printed: Reading
+    corrected: Reading
+    constants: Constants
+    a4: A4Check
+
+    def __repr__(self) -> str:
+        c = self.constants
+        return (
+            f"Theorem 5 (not certified): N_max = {c.n_max}, d_min = {c.d_min:.4g}, K = {c.K:.4g}, "
+            f"b = {c.b:.4g}, K_G <= {c.k_g:g}, kappa = {c.kappa:.3g}\n"
+            f"  errors of the fit:  {self.errors}\n  errors of beta = 0: {self.errors_of_zero}\n"
+            f"  bounds as printed:  {self.printed}\n  bounds corrected:   {self.corrected}"
+        )
+
+
+def oracle_bounds(
+    solution: Solution,
+    true_coef: Any,
+    covariance: Any = None,
+    *,
+    K: float | None = None,
+    b: float | None = None,
+    k_g: float | None = None,
+    kappa: float | None = None,
+    A: float = _LEAST_A,
+    mu: float | None = None,
+    C: float | None = None,
+    C_Kb: float | None = None,
+) -> OracleBounds:
+    """The errors of a fit beside Theorem 5's bounds on them. Like the theorem, it ignores the intercept.
+
+    The corrected reading has c_n = min phi'' / 2 for max phi'', lam / 2 for lam, and the factor
+    sqrt(N_max) of Theorem 2 in the condition on lam.
+
+    covariance : E XX', by default its mean over the problem's rows.
+    K : the bound on |X| of (A1), by default the largest entry.
+    b : the bound on the norm of `true_coef` of (A5), by default that norm.
+    k_g : K_G, by default its upper bound on the support of `true_coef`.
+    kappa : of (A6), by default the least eigenvalue of `covariance` over the largest d_j^2.
+    A : at least sqrt(2). A larger one buys a higher probability with a larger lam.
+    mu, C, C_Kb : the constants that the paper leaves open.
+    """
+    problem = problem_of(solution)
+    ids = _check_scope(problem, solution.lam)
+    truth, covariance = checked_coef(problem, true_coef), checked_covariance(problem, covariance)
+    of_zero, weights = errors_of(problem, truth, covariance), problem.group_weights[ids]
+    if kappa is None:
+        kappa = _least_eigenvalue(problem, covariance) / weights.max() ** 2
+    constants = Constants(
+        n=problem.X.shape[0],
+        p=problem.X.shape[1],
+        n_max=int(problem.groups.sizes[ids].max()),
+        d_min=float(weights.min()),
+        K=_at_least(K, "K", float(np.abs(problem.X).max()), "the largest entry of X"),
+        b=_at_least(b, "b", of_zero.norm, "the norm of true_coef"),
+        k_g=k_g_above(problem, truth != 0) if k_g is None else number(k_g, "k_g"),
+        kappa=number(kappa, "kappa"),
+        A=_at_least(A, "A", _LEAST_A, "sqrt(2)"),
+        mu=None if mu is None else number(mu, "mu"),
+        C=None if C is None else number(C, "C"),
+        C_Kb=None if C_Kb is None else number(C_Kb, "C_Kb"),
+    )
+    a4 = check_a4(problem, truth != 0)
+    printed, corrected = (_reading(solution, constants, of_zero, a4, corrected=x) for x in (False, True))
+    errors = errors_of(problem, solution.coef - truth, covariance)
+    return OracleBounds(errors, of_zero, printed, corrected, constants, a4)
+
+
+def _check_scope(problem: Problem, lam: float) -> Array:
+    outside = {
+        "lam = 0": lam == 0,
+        f"the {problem.family} family, whose link is not canonical": not is_canonical(problem.family),
+        "a ridge term": problem.ridge.any(),
+        "an offset": problem.offset.any(),
+        "sample weights": problem.sample_weight is not None and np.ptp(problem.sample_weight) > 0,
+        "weights that are all infinite": np.isinf(problem.group_weights).all(),
+    }
+    for what in (what for what, present in outside.items() if present):
+        raise InputError(f"Theorem 5 does not cover {what}. For the errors alone, use estimation_errors.")
+    return usable_groups(problem)
+
+
+def _at_least(value: float | None, name: str, least: float, meaning: str) -> float:
+    if value is not None and number(value, name) < least * (1 - 1e-12):
+        raise InputError(f"{name} must be at least {meaning}, {least:.6g}; got {value}.")
+    return least if value is None else float(value)
+
+
+def _least_eigenvalue(problem: Problem, covariance: Array | None) -> float:
+    n, p = problem.X.shape
+    if covariance is None and n < p:
+        return 0.0
+    values = np.linalg.eigvalsh(problem.X.T @ problem.X / n if covariance is None else covariance)
+    return float(values[0]) if values[0] > p * np.finfo(float).eps * values[-1] else 0.0
+
+
+def _reading(solution: Solution, c: Constants, of_zero: Errors, a4: A4Check, corrected: bool) -> Reading:
+    family = solution.problem.family
+    curvatures = extreme_derivatives(family, c.radius)[1]
+    c_n = float(curvatures.min() / 2 if corrected else curvatures.max())
+    bounds = _bounds(c, solution.lam / 2 if corrected else solution.lam, c_n)
+
+    steepest = float(extreme_derivatives(family, (c.reach if corrected else c.K) * c.delta_n)[0].max())
+    least_lam = math.inf if steepest == math.inf else None
+    if least_lam is None and c.mu is not None and c.C_Kb is not None:
+        noise = c.A * c.K * c.mu * max(c.C_Kb, steepest) * math.sqrt(2 * math.log(2 * c.p) / c.n)
+        least_lam = noise / c.d_min * (2 * math.sqrt(c.n_max) if corrected else 1)
+
+    reasons = {
+        "(A3) fails: log(2p) > n": math.log(2 * c.p) > c.n,
+        "(A4) fails: a group lies partly inside the true support": not a4.holds,
+        "(A6) fails: kappa = 0": c.kappa == 0,
+        "lam is below the least that it covers": solution.lam < (least_lam or 0),
+        "its probability is not positive; raise A": c.probability <= 0,
+        "no bound is below the error of beta = 0": np.greater_equal(astuple(bounds), astuple(of_zero)).all(),
+    }
+    return Reading(bounds, c_n, least_lam, tuple(reason for reason, applies in reasons.items() if applies))
+
+
+def _bounds(c: Constants, lam: float, c_n: float) -> Errors:
+    if c_n * c.kappa == 0 or c.kappa == 0:
+        return Errors(math.inf, math.inf, math.inf)
+    in_norm = 4 * lam * c.k_g / (c_n * c.kappa) + (1 + 1 / lam) * c.epsilon_n / 2
+    prediction = (12 * lam * lam * c.k_g / (c_n * c.kappa) + (3 + 4 * lam) * c.epsilon_n / 2) / c_n
+    return Errors(in_norm, in_norm / c.d_min, prediction)

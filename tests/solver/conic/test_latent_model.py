@@ -1,0 +1,57 @@
+"""Newton would silently repair a wrong CVXPY model, so Clarabel's own answer is tested."""
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import sglmg_cvx as sg
+from sglmg_cvx.solver.conic.clarabel import solve_conic
+from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, response
+
+TIGHT = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-12) | {"max_step_fraction": 0.8}
+pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+
+
+@pytest.mark.parametrize("keyword", KEYWORDS)
+@pytest.mark.parametrize("family", FAMILIES, ids=str)
+def test_clarabels_unrefined_optimum_is_the_certified_one(family, keyword):
+    problem = base_problem(family, **KEYWORDS[keyword])
+    certified = sg.solve(problem, 0.3 * problem.lambda_max, method="newton")
+    assert 0 < np.count_nonzero(certified.coef) < 30
+    model = sg.latent_model(problem, certified.lam)
+    model.problem.solve(solver=cp.CLARABEL, accept_unknown=True, **TIGHT)
+    assert model.problem.value == pytest.approx(certified.objective, abs=1e-8)
+    assert_allclose(model.beta.value, certified.coef, atol=1e-5, rtol=0)
+    assert model.intercept.value == pytest.approx(certified.intercept, abs=1e-5)
+
+
+@pytest.mark.parametrize("keyword", ["offset", "ridge by column", "sample_weight"])
+@pytest.mark.parametrize("family", FAMILIES, ids=str)
+def test_scaling_for_clarabel_keeps_the_optimum(family, keyword):
+    y = response(family) * (1 if family == "binomial" else 3)
+    problem = base_problem(family, X=X * 40 + 7, y=y, **KEYWORDS[keyword])
+    certified = sg.solve(problem, 0.3 * problem.lambda_max, method="newton")
+    answer = solve_conic(problem.data, certified.lam, np.arange(30), 1e-10)
+    assert_allclose(answer.coef, certified.coef, atol=1e-3 * np.abs(certified.coef).max())
+    assert answer.intercept == pytest.approx(certified.intercept, abs=1e-3)
+
+
+def test_each_part_lives_on_its_neighbourhood_and_they_add_up():
+    problem = base_problem()
+    model = sg.latent_model(problem, 0.02)
+    model.problem.solve(solver=cp.CLARABEL)
+    parts = np.array([part.value for part in model.W])
+    assert parts.shape == (30, 30)
+    assert not parts[problem.groups.incidence.toarray() == 0].any()
+    assert_allclose(parts.sum(axis=0), model.beta.value, atol=1e-8)
+    assert_allclose(parts, sg.solve(problem, 0.02).latent.toarray(), atol=1e-3)
+
+
+def test_a_constraint_can_be_added():
+    model = sg.latent_model(base_problem(), 0.02)
+    free_value = model.problem.solve(solver=cp.CLARABEL)
+    assert model.beta.value[1] < -0.1
+    constrained = cp.Problem(model.problem.objective, [*model.problem.constraints, model.beta >= 0])
+    assert constrained.solve(solver=cp.CLARABEL) > free_value + 0.01
+    assert model.beta.value.min() > -1e-7
