@@ -128,7 +128,7 @@ def oracle_bounds(
     sqrt(N_max) of Theorem 2 in the condition on lam.
 
     covariance : E XX', by default its mean over the problem's rows.
-    K : the bound on |X| of (A1), by default the largest entry.
+    K : the bound on `|X|` of (A1), by default the largest entry.
     b : the bound on the norm of `true_coef` of (A5), by default that norm.
     k_g : K_G, by default its upper bound on the support of `true_coef`.
     kappa : of (A6), by default the least eigenvalue of `covariance` over the largest d_j^2.
