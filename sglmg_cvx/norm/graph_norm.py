@@ -24,7 +24,7 @@ from sglmg_cvx.inputs.vectors import finite_by_column
 from sglmg_cvx.model.groups import Groups, group_lengths
 from sglmg_cvx.model.records import ReadOnlyArrays, read_only
 from sglmg_cvx.norm.decomposition import Decomposition
-from sglmg_cvx.norm.splitter import Split, Splitter, suits_newton
+from sglmg_cvx.norm.norm_solver import NormSolver, Split, suits_newton
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
 from sglmg_cvx.proof.norm_interval import norm_interval
@@ -99,28 +99,28 @@ class GraphNorm(ReadOnlyArrays):
         return len(self.feature_names)
 
     @cached_property
-    def _splitter(self) -> Splitter:
+    def _solver(self) -> NormSolver:
         """What the weights do to each column is a problem's business, so one with no data stands in."""
         settings = {
             "groups": self.groups,
             "group_weights": self.group_weights,
             "unpenalized": self.unpenalized,
         }
-        return Splitter(Problem(np.zeros((1, self.n_features)), [0.0], **settings).data)  # type: ignore[arg-type]
+        return NormSolver(Problem(np.zeros((1, self.n_features)), [0.0], **settings).data)  # type: ignore[arg-type]
 
     def _rows(self, values: Any, name: str) -> tuple[Array, tuple[int, ...]]:
         vectors = finite_by_column(values, name, self.feature_names)
         return vectors.reshape(-1, self.n_features), vectors.shape[:-1]
 
     def _is_infinite(self, rows: Array) -> Array:
-        return np.asarray(rows[:, self._splitter.roles.fixed].any(axis=1))
+        return np.asarray(rows[:, self._solver.roles.fixed].any(axis=1))
 
     def _split(self, rows: Array, exactly: bool = False) -> Split:
-        splitter = self._splitter
-        exactly = exactly or suits_newton(splitter.groups, len(rows))
+        norm_solver = self._solver
+        exactly = exactly or suits_newton(norm_solver.groups, len(rows))
         with quiet_and_serial():
-            split = splitter.exactly(rows) if exactly else splitter.roughly(rows)
-            split = split.amended(split.loose(_TOLERANCE), lambda chosen: splitter.exactly(rows[chosen]))
+            split = norm_solver.exactly(rows) if exactly else norm_solver.roughly(rows)
+            split = split.amended(split.loose(_TOLERANCE), lambda chosen: norm_solver.exactly(rows[chosen]))
             for i in split.loose(_TOLERANCE)[:1]:
                 raise CertificationError(
                     f"The norm was not found to {_TOLERANCE:g}: "
@@ -136,10 +136,10 @@ class GraphNorm(ReadOnlyArrays):
     def bounds(self, beta: Any) -> tuple[Any, Any]:
         """lower <= norm <= upper, proved in ball arithmetic."""
         rows, shape = self._rows(beta, "beta")
-        split, splitter = self._split(rows), self._splitter
+        split, norm_solver = self._split(rows), self._solver
         with precision(96), quiet_and_serial():
             balls = norm_interval(
-                splitter.data, ArbBalls(rows), *splitter.parts(rows, split.tau), split.witness
+                norm_solver.data, ArbBalls(rows), *norm_solver.parts(rows, split.tau), split.witness
             )
             ends = [[max(float_below(x), 0.0) for x in balls[0]], [float_above(x) for x in balls[1]]]
         lower, upper = np.where(self._is_infinite(rows), math.inf, ends)
@@ -148,10 +148,12 @@ class GraphNorm(ReadOnlyArrays):
     def dual(self, u: Any) -> Any:
         """max_j ||u[N_j]|| / d_j."""
         rows, shape = self._rows(u, "u")
-        splitter = self._splitter
+        norm_solver = self._solver
         with np.errstate(over="ignore"):
-            ratios = group_lengths(splitter.groups, rows[:, splitter.groups.members]) / splitter.weights
-        unbounded = rows[:, splitter.roles.free].any(axis=1)
+            ratios = (
+                group_lengths(norm_solver.groups, rows[:, norm_solver.groups.members]) / norm_solver.weights
+            )
+        unbounded = rows[:, norm_solver.roles.free].any(axis=1)
         return _shaped(np.where(unbounded, math.inf, ratios.max(axis=1, initial=0.0)), shape)
 
     def decompose(self, beta: Any) -> Decomposition:
@@ -159,13 +161,13 @@ class GraphNorm(ReadOnlyArrays):
         rows, shape = self._rows(beta, "beta")
         if shape:
             raise InputError(f"beta must be one vector; got shape {(*shape, self.n_features)}.")
-        barred = [self.feature_names[k] for k in np.flatnonzero(self._splitter.roles.fixed & (rows[0] != 0))]
+        barred = [self.feature_names[k] for k in np.flatnonzero(self._solver.roles.fixed & (rows[0] != 0))]
         if barred:
             raise InputError(
                 f"beta has no decomposition: {listing(barred)} lie only in groups of infinite weight."
             )
         split = self._split(rows, exactly=True)
-        parts = read_only(self._splitter.latent(rows[0], split.tau[0]))
+        parts = read_only(self._solver.latent(rows[0], split.tau[0]))
         return Decomposition(
             self, read_only(rows[0]), float(split.upper[0]), parts, read_only(split.witness[0])
         )
@@ -175,7 +177,7 @@ class GraphNorm(ReadOnlyArrays):
         (rows, shape), step = self._rows(v, "v"), number(step, "step")
         if step:
             with quiet_and_serial():
-                rows = np.array([self._splitter.prox(row, step) for row in rows])
+                rows = np.array([self._solver.prox(row, step) for row in rows])
         return rows.reshape(*shape, self.n_features)
 
     def expression(self, beta: Any) -> Any:

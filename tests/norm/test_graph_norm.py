@@ -10,7 +10,7 @@ import pytest
 from flint import arb
 
 import sglmg_cvx as sg
-from sglmg_cvx.norm import refine
+from sglmg_cvx.norm import projected_newton
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.norm_interval import norm_interval
@@ -47,7 +47,7 @@ def test_a_large_graph_takes_the_interior_point_method_to_the_same_value():
 
 
 def test_a_decomposition_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(refine, "MOST_ACTIVE_GROUPS", 5)
+    monkeypatch.setattr(projected_newton, "MOST_ACTIVE_GROUPS", 5)
     with pytest.raises(sg.InputError, match="size limit"):
         sg.GraphNorm(nx.path_graph(30)).decompose(np.arange(30.0))
 

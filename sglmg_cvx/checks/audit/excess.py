@@ -10,9 +10,9 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.norm.rescaling import improved, with_noise_added
-from sglmg_cvx.norm.sharpen import sharpened
-from sglmg_cvx.norm.splitter import FULL_PRECISION, Split, Splitter
+from sglmg_cvx.norm.multiplicative_updates import improved, with_noise_added
+from sglmg_cvx.norm.norm_solver import FULL_PRECISION, NormSolver, Split
+from sglmg_cvx.norm.precise_witness import precise_witness
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, to_arb
 from sglmg_cvx.proof.bounds import Evaluator, Point
 from sglmg_cvx.proof.certificate import DEFAULT_BITS, evaluating
@@ -29,22 +29,29 @@ _MOST_STRAY_ENTRIES = 40
 class Excess:
     """Proved bounds on P(answer) - optimum, for finite answers and our solutions at the same lams."""
 
-    def __init__(self, splitter: Splitter, answers: Answers, optima: Sequence[Solution]) -> None:
-        self.splitter, self.data, self.answers, self.optima = splitter, splitter.data, answers, optima
-        self.costs = np.array([x.lengths[splitter.ids] for x in optima]) * splitter.weights
+    def __init__(self, norm_solver: NormSolver, answers: Answers, optima: Sequence[Solution]) -> None:
+        self.norm_solver, self.data, self.answers, self.optima = (
+            norm_solver,
+            norm_solver.data,
+            answers,
+            optima,
+        )
+        self.costs = np.array([x.lengths[norm_solver.ids] for x in optima]) * norm_solver.weights
         self.lower, self.upper = np.zeros(len(answers)), np.full(len(answers), math.inf)
         # Entries outside the optimum's groups, if there are many, are noise and get a cheaper method first.
-        self.stray = (answers.coef != 0) & (self.costs @ splitter.matrix == 0) & splitter.roles.penalized
+        self.stray = (
+            (answers.coef != 0) & (self.costs @ norm_solver.matrix == 0) & norm_solver.roles.penalized
+        )
         self.noisy = np.flatnonzero(self.stray.sum(axis=1) > _MOST_STRAY_ENTRIES)
         self.split = self._first_split() if answers.latent is None else None
 
     def _first_split(self) -> Split:
         """Newton from the optimum's parts."""
-        splitter, coef, large = self.splitter, self.answers.coef, self.answers.coef.copy()
+        norm_solver, coef, large = self.norm_solver, self.answers.coef, self.answers.coef.copy()
         large[self.noisy] *= ~self.stray[self.noisy]
-        main = splitter.from_costs(large, self.costs, _WARM_STEPS)
+        main = norm_solver.from_costs(large, self.costs, _WARM_STEPS)
         return main.amended(
-            self.noisy, lambda rows: with_noise_added(splitter, coef[rows], main[rows], TIGHTNESS / 2)
+            self.noisy, lambda rows: with_noise_added(norm_solver, coef[rows], main[rows], TIGHTNESS / 2)
         )
 
     def _floors(self, scale: float) -> Array:
@@ -84,12 +91,12 @@ class Excess:
         assert self.split is not None
         split, coef, error = self.split, self.answers.coef, self.lower / self.answers.lams * (TIGHTNESS / 2)
         rows = np.intersect1d(rows[error[rows] > 1e-5 * split.upper[rows]], split.loose(FULL_PRECISION))
-        self._split_again(rows, lambda rows: improved(self.splitter, coef[rows], split[rows], error[rows]))
+        self._split_again(rows, lambda rows: improved(self.norm_solver, coef[rows], split[rows], error[rows]))
 
     def _split_exactly(self, rows: Array) -> None:
         assert self.split is not None
         rows = np.intersect1d(rows, np.union1d(self.noisy, self.split.loose(FULL_PRECISION)))
-        self._split_again(rows, lambda rows: self.splitter.exactly(self.answers.coef[rows]))
+        self._split_again(rows, lambda rows: self.norm_solver.exactly(self.answers.coef[rows]))
 
     def _split_again(self, rows: Array, redo: Callable[[Array], Split]) -> None:
         if self.split is not None and len(rows):
@@ -132,7 +139,7 @@ class Excess:
         with evaluating(self.data, bits) as evaluator:
             # Parts that add up exactly cost nothing for their rounding.
             coef = np.array([self.optima[i].coef for i in rows])
-            ids, parts = self.splitter.parts(coef, to_arb(self.costs[rows]))
+            ids, parts = self.norm_solver.parts(coef, to_arb(self.costs[rows]))
             for same in filter(len, (np.flatnonzero(lams == 0), np.flatnonzero(lams > 0))):
                 points = [replace(self.optima[rows[i]].point, groups=ids, parts=parts[i]) for i in same]
                 most[same] = evaluator.upper(lams[same], points)
@@ -147,6 +154,6 @@ class Excess:
             return latent_objective(evaluator, answers.lams, answers.intercepts, answers.latent)
         tau, witness = self.split.tau[rows], self.split.witness[rows]
         if sharp:
-            tau, witness = to_arb(tau), sharpened(self.splitter, answers.coef, tau, witness)
-        split = (*self.splitter.parts(answers.coef, tau), witness)
+            tau, witness = to_arb(tau), precise_witness(self.norm_solver, answers.coef, tau, witness)
+        split = (*self.norm_solver.parts(answers.coef, tau), witness)
         return summed_objective(evaluator, answers.lams, answers.intercepts, answers.coef, split)

@@ -9,7 +9,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
 from sglmg_cvx.model.groups import group_lengths
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.solve import solve
@@ -17,12 +17,12 @@ from sglmg_cvx.solver.solve import solve
 _TIE, _SAME_FIT, _LARGEST_GAP = 1e-9, 1e-11, 1e-12
 
 
-def nearest_optimum(splitter: Splitter, answer: Answers, optimum: Solution) -> Solution:
+def nearest_optimum(norm_solver: NormSolver, answer: Answers, optimum: Solution) -> Solution:
     coef = answer.coef[0]
-    moved = (coef - optimum.coef) * (splitter.data.ridge == 0)  # a ridge term makes its coefficient unique
-    if not _differs_invisibly(splitter.data.X, moved, optimum.coef):
+    moved = (coef - optimum.coef) * (norm_solver.data.ridge == 0)  # a ridge term makes its coefficient unique
+    if not _differs_invisibly(norm_solver.data.X, moved, optimum.coef):
         return optimum
-    ids, parts = splitter.parts(answer.coef, splitter.exactly(answer.coef).tau)
+    ids, parts = norm_solver.parts(answer.coef, norm_solver.exactly(answer.coef).tau)
     point = Point(answer.intercepts[0], coef.copy(), ids, parts[0])
     return _projected(point, optimum) or solve(
         optimum.problem, optimum.lam, start=replace(optimum, point=point)

@@ -15,7 +15,7 @@ from sglmg_cvx.checks.audit.nearest_optimum import nearest_optimum
 from sglmg_cvx.checks.diagnosis.diagnose import diagnose
 from sglmg_cvx.checks.report import Audit, Diagnosis, PathAudit
 from sglmg_cvx.inputs.arguments import number
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.solve import solve_path
@@ -46,20 +46,20 @@ def audit(
     tol : the largest excess objective that passes, as a share of the certificate's scale.
     """
     answers, tol = answers_from(problem, lam, coef, intercept, latent), number(tol, "tol", positive=True)
-    optima, splitter = solve_path(problem, answers.lams).solutions, Splitter(problem.data)
+    optima, norm_solver = solve_path(problem, answers.lams).solutions, NormSolver(problem.data)
     lower, upper = np.full((2, len(answers)), math.inf)
     finite = np.flatnonzero(answers.finite)
     size = max(1, _CELLS_PER_BATCH // (len(problem.groups.members) + len(problem.y)))
     with quiet_and_serial():
         for rows in (finite[start : start + size] for start in range(0, len(finite), size)):
-            excess = Excess(splitter, answers[rows], [optima[i] for i in rows])
+            excess = Excess(norm_solver, answers[rows], [optima[i] for i in rows])
             lower[rows], upper[rows] = excess.bounds(tol)
         audits = [
-            _compared(splitter, answers[i : i + 1], optima[i], tol, float(lower[i]), float(upper[i]))
+            _compared(norm_solver, answers[i : i + 1], optima[i], tol, float(lower[i]), float(upper[i]))
             for i in range(len(answers))
         ]
         failed = [i for i in finite if not audits[i].passed]
-        diagnosis = diagnose(splitter, answers[failed], [audits[i] for i in failed]) if failed else None
+        diagnosis = diagnose(norm_solver, answers[failed], [audits[i] for i in failed]) if failed else None
     for i in np.flatnonzero([not report.passed for report in audits]):
         audits[i] = replace(audits[i], diagnosis=diagnosis if i in finite else _NOT_FINITE)
     return PathAudit(tuple(audits)) if is_path(lam) else audits[0]
@@ -73,11 +73,15 @@ def _verdict(lower: float, upper: float, tol: float, scale: float) -> str:
 
 
 def _compared(
-    splitter: Splitter, answer: Answers, optimum: Solution, tol: float, lower: float, upper: float
+    norm_solver: NormSolver, answer: Answers, optimum: Solution, tol: float, lower: float, upper: float
 ) -> Audit:
-    verdict, coef, X = _verdict(lower, upper, tol, optimum.certificate.scale), answer.coef[0], splitter.data.X
+    verdict, coef, X = (
+        _verdict(lower, upper, tol, optimum.certificate.scale),
+        answer.coef[0],
+        norm_solver.data.X,
+    )
     if verdict == "optimal":
-        optimum = nearest_optimum(splitter, answer, optimum)
+        optimum = nearest_optimum(norm_solver, answer, optimum)
     moved, shift = coef - optimum.coef, answer.intercepts[0] - optimum.intercept
     errors = (float(np.abs(error).max()) for error in (moved, shift, X @ moved + shift))
     wrong = ((coef == 0) & (optimum.coef != 0), (np.abs(coef) > 0) & (optimum.coef == 0))

@@ -13,7 +13,7 @@ from sglmg_cvx.checks.diagnosis.suspects import Suspect, middle, ranked_suspects
 from sglmg_cvx.checks.report import Diagnosis
 from sglmg_cvx.errors import CertificationError, InputError, NoMinimizerError
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve_path
 
@@ -35,12 +35,12 @@ def distance(data: Data, eta: Array, other: Array) -> Array:
 
 
 def neighbouring_problem(
-    problem: Problem, splitter: Splitter, probes: Answers, distances: Array, count: int
+    problem: Problem, norm_solver: NormSolver, probes: Answers, distances: Array, count: int
 ) -> Diagnosis | None:
     """The probes stand for `count` answers, and lie at these distances from our optima."""
     fits: list[_Fit] = []
     solved = 0
-    for suspect in ranked_suspects(splitter, probes):
+    for suspect in ranked_suspects(norm_solver, probes):
         if solved < _MOST_SOLVED and all(_could_rival(suspect, fit) for fit in fits):
             solved, share = solved + 1, _share(problem, suspect, probes, distances)
             if share <= (_FITS if suspect.factor_name else FITS_WITH_FREE_FACTOR):

@@ -20,12 +20,12 @@ from sglmg_cvx.checks.diagnosis.suspects import middle
 from sglmg_cvx.checks.report import Audit, Diagnosis
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 
 
-def diagnose(splitter: Splitter, answers: Answers, audits: Sequence[Audit]) -> Diagnosis:
+def diagnose(norm_solver: NormSolver, answers: Answers, audits: Sequence[Audit]) -> Diagnosis:
     """One cause for finite answers that all failed, from three of them spread along the path."""
-    usable = answers.coef[:, splitter.roles.penalized].any(axis=1)
+    usable = answers.coef[:, norm_solver.roles.penalized].any(axis=1)
     rows = np.flatnonzero(usable & (answers.lams > 0))
     rows = rows if len(rows) else np.flatnonzero(usable) if usable.any() else np.arange(len(answers))
     rows = rows[np.argsort(-answers.lams[rows], kind="stable")]
@@ -33,12 +33,12 @@ def diagnose(splitter: Splitter, answers: Answers, audits: Sequence[Audit]) -> D
     probes, reports = answers[rows], [audits[i] for i in rows]
     optima = [report.reference for report in reports]
     best = Answers(probes.lams, np.array([x.intercept for x in optima]), np.array([x.coef for x in optima]))
-    distances = distance(splitter.data, probes.eta(splitter.data), best.eta(splitter.data))
+    distances = distance(norm_solver.data, probes.eta(norm_solver.data), best.eta(norm_solver.data))
     return (
-        (None if usable.any() else _null_answer(splitter.data, probes, reports, distances))
-        or _wasteful_parts(splitter, probes, reports)
-        or neighbouring_problem(optima[0].problem, splitter, probes, distances, len(audits))
-        or _no_cause(splitter.data, probes, best, reports)
+        (None if usable.any() else _null_answer(norm_solver.data, probes, reports, distances))
+        or _wasteful_parts(norm_solver, probes, reports)
+        or neighbouring_problem(optima[0].problem, norm_solver, probes, distances, len(audits))
+        or _no_cause(norm_solver.data, probes, best, reports)
     )
 
 
@@ -59,10 +59,10 @@ def _null_answer(data: Data, probes: Answers, reports: list[Audit], distances: A
     )
 
 
-def _wasteful_parts(splitter: Splitter, probes: Answers, reports: list[Audit]) -> Diagnosis | None:
+def _wasteful_parts(norm_solver: NormSolver, probes: Answers, reports: list[Audit]) -> Diagnosis | None:
     if probes.latent is None:
         return None
-    data, norms = splitter.data, splitter.exactly(probes.coef).upper
+    data, norms = norm_solver.data, norm_solver.exactly(probes.coef).upper
     lengths = group_lengths(data.groups, probes.latent * ~data.unpenalized[data.groups.members])
     waste = probes.lams * (np.where(lengths > 0, lengths * data.group_weights, 0.0).sum(axis=1) - norms)
     left = np.array([(x.excess_upper - w) / (x.tol * x.scale) for x, w in zip(reports, waste, strict=True)])

@@ -14,7 +14,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.checks.answers import Answers
 from sglmg_cvx.inputs.grouping import WEIGHT_EXPONENTS
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.solver.problem import Problem
 
 _MOST_AT_ONCE = 2
@@ -44,7 +44,7 @@ _FLIPPED_SIGN = Mistake("flipped sign", "the sign of the linear predictor revers
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """A design that the solver may have used, with the `Splitter`'s groups, and the answers in it."""
+    """A design that the solver may have used, with the `NormSolver`'s groups, and the answers in it."""
 
     mistake: Mistake | None
     X: Array
@@ -65,7 +65,7 @@ class Columns:
 class Neighbour:
     """Our problem with some mistakes made."""
 
-    splitter: Splitter
+    norm_solver: NormSolver
     columns: Columns
     weights: Array
     mistakes: tuple[Mistake, ...]
@@ -73,7 +73,7 @@ class Neighbour:
     @property
     def has_free_intercept(self) -> bool:
         changed = {MISSING_INTERCEPT, PENALISED_INTERCEPT, _EXTRA_INTERCEPT}.intersection(self.mistakes)
-        return self.splitter.data.intercept != bool(changed)
+        return self.norm_solver.data.intercept != bool(changed)
 
     @property
     def sign(self) -> int:
@@ -83,10 +83,10 @@ class Neighbour:
     @property
     def offset(self) -> Array:
         """Swapping the classes negates the whole linear predictor, and so the offset too."""
-        return self.splitter.data.offset * (-1 if _FLIPPED_LABELS in self.mistakes else 1)
+        return self.norm_solver.data.offset * (-1 if _FLIPPED_LABELS in self.mistakes else 1)
 
     def problem(self) -> Problem:
-        data, columns = self.splitter.data, self.columns
+        data, columns = self.norm_solver.data, self.columns
         X, groups, free, ridge = columns.X, columns.groups, columns.free, columns.ridge
         if PENALISED_INTERCEPT in self.mistakes:  # a column in no group gets its own, of weight 1
             X, free, ridge = (
@@ -109,30 +109,30 @@ class Neighbour:
         )
 
 
-def neighbours(splitter: Splitter, answers: Answers) -> Iterator[Neighbour]:
+def neighbours(norm_solver: NormSolver, answers: Answers) -> Iterator[Neighbour]:
     """Our own problem first, and then each choice of one or two mistakes that the answers leave possible."""
-    data = splitter.data
-    weightings: list[tuple[Mistake | None, Array]] = [(None, splitter.weights)]
+    data = norm_solver.data
+    weightings: list[tuple[Mistake | None, Array]] = [(None, norm_solver.weights)]
     for rule, mistake in _WEIGHTS.items():
-        weights = data.groups.sizes[splitter.ids] ** WEIGHT_EXPONENTS[rule]
+        weights = data.groups.sizes[norm_solver.ids] ** WEIGHT_EXPONENTS[rule]
         if not any(np.allclose(weights, known, rtol=1e-9, atol=0) for _, known in weightings):
             weightings.append((mistake, weights))
     signs = (None, _FLIPPED_LABELS if data.family.name == "binomial" else _FLIPPED_SIGN)
-    for columns in _designs(splitter, answers):
+    for columns in _designs(norm_solver, answers):
         intercepts = [None, _EXTRA_INTERCEPT]
         if data.intercept:
             intercepts = [None, *[MISSING_INTERCEPT] * (not columns.intercepts.any()), PENALISED_INTERCEPT]
         for (weighting, weights), intercept, sign in product(weightings, intercepts, signs):
             mistakes = tuple(x for x in (columns.mistake, weighting, intercept, sign) if x is not None)
             if len(mistakes) <= _MOST_AT_ONCE:
-                yield Neighbour(splitter, columns, weights, mistakes)
+                yield Neighbour(norm_solver, columns, weights, mistakes)
 
 
-def _designs(splitter: Splitter, answers: Answers) -> Iterator[Columns]:
-    data, coef, intercepts = splitter.data, answers.coef, answers.intercepts
-    X, fitted = data.X * ~splitter.roles.fixed, intercepts[:, None] + coef @ data.X.T
+def _designs(norm_solver: NormSolver, answers: Answers) -> Iterator[Columns]:
+    data, coef, intercepts = norm_solver.data, answers.coef, answers.intercepts
+    X, fitted = data.X * ~norm_solver.roles.fixed, intercepts[:, None] + coef @ data.X.T
     plain = Columns(
-        None, X, splitter.groups, splitter.roles.free, data.ridge, fitted, data.ridge * coef, intercepts
+        None, X, norm_solver.groups, norm_solver.roles.free, data.ridge, fitted, data.ridge * coef, intercepts
     )
     yield plain
 
@@ -147,7 +147,7 @@ def _designs(splitter: Splitter, answers: Answers) -> Iterator[Columns]:
         mistake = mistake._replace(change=f"{change}, whose coefficients were not scaled back")
         yield replace(plain, mistake=mistake, X=Z, fitted=intercepts[:, None] + coef @ Z.T)
 
-    groups = splitter.groups
+    groups = norm_solver.groups
     if (
         groups.sizes.max(initial=0) > 1
         and not data.ridge.any()

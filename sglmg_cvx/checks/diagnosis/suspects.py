@@ -11,7 +11,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
 from sglmg_cvx.checks.diagnosis.mistakes import PENALISED_INTERCEPT, Neighbour, neighbours
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 
 _IMPROVEMENT = 0.3  # a suspect's conditions must be met this much better than ours,
 _LARGEST_MISMATCH = 0.2  # and this well
@@ -35,17 +35,17 @@ class Suspect:
         return len(self.neighbour.mistakes) + (2 if self.factor_name is None else self.factor != 1)
 
 
-def ranked_suspects(splitter: Splitter, answers: Answers) -> list[Suspect]:
+def ranked_suspects(norm_solver: NormSolver, answers: Answers) -> list[Suspect]:
     """Those worth solving, the likeliest first."""
-    if not (answers.lams.all() and len(splitter.groups)):  # no penalty, so no conditions on groups
-        single = (x for x in neighbours(splitter, answers) if len(x.mistakes) == 1)
+    if not (answers.lams.all() and len(norm_solver.groups)):  # no penalty, so no conditions on groups
+        single = (x for x in neighbours(norm_solver, answers) if len(x.mistakes) == 1)
         return [
             Suspect(x, 1.0, "1", 0.0)
             for x in single
-            if x.weights is splitter.weights and x.columns.mistake is None
+            if x.weights is norm_solver.weights and x.columns.mistake is None
         ]
-    screen = _Screen(splitter, answers)
-    ours, *others = (suspect for x in neighbours(splitter, answers) for suspect in screen.suspects(x))
+    screen = _Screen(norm_solver, answers)
+    ours, *others = (suspect for x in neighbours(norm_solver, answers) for suspect in screen.suspects(x))
     baseline = max(ours.mismatch, 1e-300) if ours.mismatch < 1 else 1.0
     # At lam / n the gradient is so small that a solver's own tolerance hides it, so that case has no cap.
     passing = [
@@ -65,10 +65,10 @@ def ranked_suspects(splitter: Splitter, answers: Answers) -> list[Suspect]:
 class _Screen:
     """At an optimum, no ||g[N_j]|| / d_j passes lam, and each nonzero column has a group that reaches it."""
 
-    def __init__(self, splitter: Splitter, answers: Answers) -> None:
-        self.data, self.answers = splitter.data, answers
-        support = np.flatnonzero(answers.coef.any(axis=0) & splitter.roles.penalized)
-        self.holders = splitter.groups.incidence[:, support].tocsc()
+    def __init__(self, norm_solver: NormSolver, answers: Answers) -> None:
+        self.data, self.answers = norm_solver.data, answers
+        support = np.flatnonzero(answers.coef.any(axis=0) & norm_solver.roles.penalized)
+        self.holders = norm_solver.groups.incidence[:, support].tocsc()
         sizes = np.abs(answers.coef[:, support]) * self.data.X[:, support].std(axis=0)
         self.importance = np.nan_to_num(sizes / sizes.sum(axis=1, keepdims=True))
         self._gradients: dict[tuple[object, int], tuple[Array, Array]] = {}

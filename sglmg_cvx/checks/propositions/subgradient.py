@@ -19,7 +19,7 @@ from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve
 from sglmg_cvx.solver.threads import quiet_and_serial
@@ -105,8 +105,8 @@ def check_subgradient(
         if answer.latent is not None:
             parts = answer.latent[0]
         elif answer.finite[0]:
-            splitter = Splitter(data)
-            parts = splitter.latent(beta, splitter.exactly(answer.coef).tau[0])
+            norm_solver = NormSolver(data)
+            parts = norm_solver.latent(beta, norm_solver.exactly(answer.coef).tau[0])
         else:
             parts = np.full(len(groups.members), np.nan)
         eta = answer.eta(data)[0]

@@ -8,36 +8,38 @@ from __future__ import annotations
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.norm.splitter import Split, Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver, Split
 
 _POWER = 0.9  # 1/2 always descends, and the iteration is stable below 1
 _STEPS_PER_CHECK, _MOST_CHECKS = 15, 40
 _TINY = 1e-40  # keeps a multiplier alive, and away from the slow subnormal numbers
 
 
-def with_noise_added(splitter: Splitter, vectors: Array, main: Split, tol: float) -> Split:
+def with_noise_added(norm_solver: NormSolver, vectors: Array, main: Split, tol: float) -> Split:
     """From the split of the large entries. The others share the room left, to `tol` of their cost."""
-    A, (b, size) = splitter.matrix, splitter.scaled(vectors)
+    A, (b, size) = norm_solver.matrix, norm_solver.scaled(vectors)
     tau = main.tau * (main.size / size)[:, None]
-    u = np.abs(main.witness) / np.where(splitter.price > 0, splitter.price, 1.0)
+    u = np.abs(main.witness) / np.where(norm_solver.price > 0, norm_solver.price, 1.0)
     noise, room = b * (tau @ A == 0), np.maximum(1 - (u * u) @ A.T, 1e-9)
     start = np.sqrt(noise**2 @ A.T) * (tau == 0)
-    extra, small = _rescaled(splitter, noise, room, start, tol, np.zeros(len(b)))
-    return splitter.split(vectors, tau + extra, u + small)
+    extra, small = _rescaled(norm_solver, noise, room, start, tol, np.zeros(len(b)))
+    return norm_solver.split(vectors, tau + extra, u + small)
 
 
-def improved(splitter: Splitter, vectors: Array, guess: Split, error: Array) -> Split:
+def improved(norm_solver: NormSolver, vectors: Array, guess: Split, error: Array) -> Split:
     """Until each norm is known to its absolute `error`, or progress is too slow."""
-    b, size = splitter.scaled(vectors)
-    start = guess.tau + 1e-3 * np.sqrt(b**2 @ splitter.matrix.T)
-    return splitter.split(vectors, *_rescaled(splitter, b, np.ones(start.shape), start, 0.0, error / size))
+    b, size = norm_solver.scaled(vectors)
+    start = guess.tau + 1e-3 * np.sqrt(b**2 @ norm_solver.matrix.T)
+    return norm_solver.split(
+        vectors, *_rescaled(norm_solver, b, np.ones(start.shape), start, 0.0, error / size)
+    )
 
 
 def _rescaled(
-    splitter: Splitter, b: Array, room: Array, tau: Array, relative: float, absolute: Array
+    norm_solver: NormSolver, b: Array, room: Array, tau: Array, relative: float, absolute: Array
 ) -> tuple[Array, Array]:
     """Multipliers and a feasible u for: maximise b'u subject to A u^2 <= room."""
-    A, holders = splitter.matrix, splitter.matrix.T.tocsr()
+    A, holders = norm_solver.matrix, norm_solver.matrix.T.tocsr()
     covered = np.flatnonzero(np.diff(holders.indptr))
     best_tau, best_u, rows = tau.copy(), np.zeros(b.shape), np.flatnonzero(b.any(axis=1))
     b, room, tau = (np.ascontiguousarray(values[rows].T) for values in (b, room, tau))

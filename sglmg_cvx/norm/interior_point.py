@@ -1,4 +1,4 @@
-"""An interior-point method for many packing problems at once. It gives the value, but no exact zeros.
+"""An interior-point method for many dual problems at once. It gives the value, but no exact zeros.
 
 In s = u^2 the constraints are linear: A s + w = 1. All the problems share one sparse factorisation a step.
 """
@@ -10,7 +10,7 @@ from numpy import ndarray as Array
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from sglmg_cvx.norm.packing import Packing
+from sglmg_cvx.norm.dual_problem import DualProblem
 
 _MOST_STEPS = 60
 _STRAGGLERS = 0.002  # a share of the problems that Newton finishes sooner, one by one
@@ -36,13 +36,13 @@ class _Blocks:
 
 
 def follow_central_path(
-    packing: Packing, of_column: Array, of_group: Array, tol: float
+    dual: DualProblem, of_column: Array, of_group: Array, tol: float
 ) -> tuple[Array, Array]:
     """tau and a feasible u: the best pair of each problem, with a relative gap of `tol` if that is reached.
 
     `of_column` and `of_group` number the problem that each column and group belongs to.
     """
-    path = _CentralPath(packing, _Blocks(of_column), _Blocks(of_group))
+    path = _CentralPath(dual, _Blocks(of_column), _Blocks(of_group))
     best, best_tau, best_u = np.full(len(path.columns.starts), np.inf), path.tau, np.sqrt(path.s)
     for _ in range(_MOST_STEPS):
         u, gap, value = path.duality_gap()
@@ -62,15 +62,15 @@ def follow_central_path(
 class _CentralPath:
     """Mehrotra's predictor and corrector on tau w = mu and s (shift + A' tau) = b sqrt(s) + mu."""
 
-    def __init__(self, packing: Packing, columns: _Blocks, rows: _Blocks) -> None:
-        self.packing, self.columns, self.rows = packing, columns, rows
-        groups, size = packing.groups, len(packing.b)
+    def __init__(self, dual: DualProblem, columns: _Blocks, rows: _Blocks) -> None:
+        self.dual, self.columns, self.rows = dual, columns, rows
+        groups, size = dual.groups, len(dual.b)
         crowd = np.zeros(size)
-        np.maximum.at(crowd, groups.members, packing.loads(np.ones(size))[groups.owners])
+        np.maximum.at(crowd, groups.members, dual.loads(np.ones(size))[groups.owners])
         self.s = 0.5 / crowd
-        self.w = 1 - packing.loads(self.s)
+        self.w = 1 - dual.loads(self.s)
         self.tau = np.ones(len(groups))
-        self.A = groups.matrix(packing.entries)
+        self.A = groups.matrix(dual.entries)
         self.system = sparse.block_array(
             [[sparse.eye_array(size), self.A.T], [self.A, sparse.eye_array(len(groups))]], format="csc"
         )
@@ -79,16 +79,16 @@ class _CentralPath:
 
     def duality_gap(self) -> tuple[Array, Array, Array]:
         """A feasible u, and the gap and the size of each problem's objective."""
-        packing, columns = self.packing, self.columns
+        dual, columns = self.dual, self.columns
         u = np.sqrt(self.s / columns.spread(np.maximum(self.rows.max(self.A @ self.s), 1)))
-        upper = columns.sum(packing.b**2 / packing.cover(self.tau)) + self.rows.sum(self.tau)
-        return u, upper - columns.sum(u * (2 * packing.b - packing.shift * u)), upper
+        upper = columns.sum(dual.b**2 / dual.cover(self.tau)) + self.rows.sum(self.tau)
+        return u, upper - columns.sum(u * (2 * dual.b - dual.shift * u)), upper
 
     def advance(self, gap: Array, moving: Array) -> None:
-        packing, columns, rows, s, tau, w = self.packing, self.columns, self.rows, self.s, self.tau, self.w
-        cover, u = packing.cover(tau), np.sqrt(s)
-        slope = np.maximum(cover - packing.b / (2 * u), cover / 2)
-        give = w / tau + _REGULARISATION * packing.loads(s / slope)
+        dual, columns, rows, s, tau, w = self.dual, self.columns, self.rows, self.s, self.tau, self.w
+        cover, u = dual.cover(tau), np.sqrt(s)
+        slope = np.maximum(cover - dual.b / (2 * u), cover / 2)
+        give = w / tau + _REGULARISATION * dual.loads(s / slope)
         self.system.data[self.diagonal] = np.concatenate([slope / s, -give])
         factors = splu(
             self.system, "MMD_AT_PLUS_A", 0.0, relax=1, panel_size=1, options={"SymmetricMode": True}
@@ -97,7 +97,7 @@ class _CentralPath:
 
         def direction(column_target: Array | float, row_target: Array | float) -> tuple[Array, ...]:
             change = (row_target - tau * w) / tau
-            stationarity = (packing.b * u + column_target) / s - cover
+            stationarity = (dual.b * u + column_target) / s - cover
             ds, dtau = np.split(factors.solve(np.concatenate([stationarity, infeasible - change])), [len(s)])
             dw = change - w / tau * dtau
             fall = np.maximum(columns.max(-ds / s), rows.max(np.maximum(-dtau / tau, -dw / w)))

@@ -1,4 +1,4 @@
-"""The norm and its proximal operator as one packing problem, in units where every number is at most 1.
+"""The norm and its proximal operator as one dual problem, in units where every number is at most 1.
 
     maximise  sum_k (b_k u_k - shift_k u_k^2 / 2)   subject to   A u^2 <= 1.
 
@@ -21,7 +21,7 @@ NEGLIGIBLE = 1e-60  # an entry of b below this is left out; its cube would under
 
 
 @dataclass(frozen=True, eq=False)
-class Packing:
+class DualProblem:
     """One vector's problem, on its support and on the groups that meet the support."""
 
     groups: Groups
@@ -48,14 +48,14 @@ class Packing:
         return self.b @ (self.b / self.cover(tau)) + tau.sum()
 
 
-def pack(groups: Groups, entries: Array, b: Array, shift: Array) -> Packing:
+def dual_problems(groups: Groups, entries: Array, b: Array, shift: Array) -> DualProblem:
     """The problems of all the rows of b, side by side as one. Row i has the columns i p to i p + p - 1."""
     (rows, p), used = b.shape, b > NEGLIGIBLE
     row, entry = used[:, groups.members].nonzero()
     columns, owners = np.flatnonzero(used), row * len(groups) + groups.owners[entry]
     starts = np.flatnonzero(np.diff(owners, prepend=-1, append=rows * len(groups)))
     members = (used.cumsum() - 1)[row * p + groups.members[entry]]
-    return Packing(
+    return DualProblem(
         Groups(members, starts, len(columns)),
         entries[entry],
         b[used],

@@ -7,21 +7,21 @@ from contextlib import suppress
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.norm.refine import newton_step
-from sglmg_cvx.norm.splitter import Splitter
+from sglmg_cvx.norm.norm_solver import NormSolver
+from sglmg_cvx.norm.projected_newton import newton_step
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 
 
-def sharpened(splitter: Splitter, vectors: Array, tau: Array, witness: Array) -> Array:
+def precise_witness(norm_solver: NormSolver, vectors: Array, tau: Array, witness: Array) -> Array:
     """The witnesses as exact `arb` numbers, after one Newton step on loads at the current precision."""
-    u, weights = ArbBalls(witness), to_arb(splitter.weights)
-    overloads = ((u * u).sums(splitter.groups.incidence).mid / (weights * weights) - 1).astype(float)
+    u, weights = ArbBalls(witness), to_arb(norm_solver.weights)
+    overloads = ((u * u).sums(norm_solver.groups.incidence).mid / (weights * weights) - 1).astype(float)
     change = np.zeros(witness.shape)
     for i in np.flatnonzero(tau.any(axis=1)):
-        packing, _ = splitter.packing(vectors[i])
-        multipliers = tau[i, packing.ids]
+        dual, _ = norm_solver.dual_problem(vectors[i])
+        multipliers = tau[i, dual.ids]
         with suppress(np.linalg.LinAlgError):  # the float64 witness still gives a bound
-            step = newton_step(packing, multipliers, overloads[i, packing.ids], tie=-1e-15)
-            change[i, packing.columns] = -packing.spread(step) / packing.cover(multipliers)
+            step = newton_step(dual, multipliers, overloads[i, dual.ids], tie=-1e-15)
+            change[i, dual.columns] = -dual.spread(step) / dual.cover(multipliers)
     return np.asarray(midpoints(u.to_arb() + witness * change))

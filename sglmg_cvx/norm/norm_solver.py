@@ -1,4 +1,4 @@
-"""From vectors to packing problems, and back to parts and witnesses. Nothing is proved."""
+"""From vectors to dual problems, and back to parts and witnesses. Nothing is proved."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import CertificationError
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.norm.interior import follow_central_path
-from sglmg_cvx.norm.packing import Packing, pack
-from sglmg_cvx.norm.refine import MOST_ACTIVE_GROUPS, pruned, refine
+from sglmg_cvx.norm.dual_problem import DualProblem, dual_problems
+from sglmg_cvx.norm.interior_point import follow_central_path
+from sglmg_cvx.norm.projected_newton import MOST_ACTIVE_GROUPS, pruned, refine
 
 FULL_PRECISION = 1e-13
 _ROUNDING = 2e-14  # at a tie, a group that is not needed keeps a share of about this size
@@ -24,7 +24,7 @@ _ENTRIES_PER_BATCH = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row by row: d_j ||W_j|| in units of `size`, for each group of a `Splitter`, and the witness."""
+    """Row by row: d_j ||W_j|| in units of `size`, for each group of a `NormSolver`, and the witness."""
 
     tau: Array
     witness: Array
@@ -49,7 +49,7 @@ class Split:
         return Split(**fields)
 
 
-class Splitter:
+class NormSolver:
     """The penalised columns of a problem, and the cheapest of each set of identical groups over them."""
 
     def __init__(self, data: Data) -> None:
@@ -69,11 +69,11 @@ class Splitter:
         unit = b.max(axis=1, keepdims=True)
         return b / np.where(unit > 0, unit, 1.0), (unit * largest)[:, 0]
 
-    def packing(self, vector: Array, step: float = 0.0) -> tuple[Packing, float]:
+    def dual_problem(self, vector: Array, step: float = 0.0) -> tuple[DualProblem, float]:
         """With a step, the problem of the proximal operator."""
         b, (size,) = self.scaled(vector[None])
         shift = (self.price * math.sqrt(step) / np.sqrt(size)) ** 2 if step else np.zeros(len(vector))
-        return pack(self.groups, self.entries, b, shift[None]), size
+        return dual_problems(self.groups, self.entries, b, shift[None]), size
 
     def roughly(self, vectors: Array) -> Split:
         """Many vectors at once, with no exact zeros. A few may be left `loose`."""
@@ -82,11 +82,11 @@ class Splitter:
         nonzero, count = np.flatnonzero(size), max(1, _ENTRIES_PER_BATCH // max(len(self.entries), 1))
         for start in range(0, len(nonzero), count):
             rows = nonzero[start : start + count]
-            packing = pack(self.groups, self.entries, b[rows], 0 * b[rows])
-            row, column = np.divmod(packing.columns, b.shape[1])
-            owner, group = np.divmod(packing.ids, len(self.groups))
+            dual = dual_problems(self.groups, self.entries, b[rows], 0 * b[rows])
+            row, column = np.divmod(dual.columns, b.shape[1])
+            owner, group = np.divmod(dual.ids, len(self.groups))
             tau[rows[owner], group], u[rows[row], column] = follow_central_path(
-                packing, row, owner, FULL_PRECISION
+                dual, row, owner, FULL_PRECISION
             )
         return self.split(vectors, tau, u)
 
@@ -94,16 +94,16 @@ class Splitter:
         """Each vector to full precision, with exact zeros."""
         tau = np.zeros((len(vectors), len(self.groups)))
         for row, vector in zip(tau, vectors, strict=True):
-            packing, _ = self.packing(vector)
-            row[packing.ids] = optimal_multipliers(packing)[0]
+            dual, _ = self.dual_problem(vector)
+            row[dual.ids] = optimal_multipliers(dual)[0]
         return self.split(vectors, tau)
 
     def from_costs(self, vectors: Array, costs: Array, steps: int) -> Split:
         """Some Newton steps from a guess at each d_j ||W_j||."""
         tau = np.zeros(costs.shape)
         for i in np.flatnonzero(vectors[:, self.roles.penalized].any(axis=1)):
-            packing, size = self.packing(vectors[i])
-            tau[i, packing.ids] = refine(packing, costs[i, packing.ids] / size, steps)[0]
+            dual, size = self.dual_problem(vectors[i])
+            tau[i, dual.ids] = refine(dual, costs[i, dual.ids] / size, steps)[0]
         return self.split(vectors, tau)
 
     def split(self, vectors: Array, tau: Array, u: Array | None = None) -> Split:
@@ -143,13 +143,13 @@ class Splitter:
         return latent + 0.0
 
     def prox(self, vector: Array, step: float) -> Array:
-        packing, _ = self.packing(vector, step)
+        dual, _ = self.dual_problem(vector, step)
         result = np.where(self.roles.free, vector, 0.0)
-        if packing.loads((packing.b / packing.shift) ** 2).max(initial=0.0) > 1:
-            tau, error = optimal_multipliers(packing)
+        if dual.loads((dual.b / dual.shift) ** 2).max(initial=0.0) > 1:
+            tau, error = optimal_multipliers(dual)
             if error > 10 * FULL_PRECISION:
                 raise CertificationError(f"The proximal step stalled at a relative error of {error:.2g}.")
-            result[packing.columns] = vector[packing.columns] * (packing.spread(tau) / packing.cover(tau))
+            result[dual.columns] = vector[dual.columns] * (dual.spread(tau) / dual.cover(tau))
         return result + 0.0
 
 
@@ -160,12 +160,12 @@ def suits_newton(groups: Groups, count: int) -> bool:
     return count < 4 and len(groups) <= 300
 
 
-def optimal_multipliers(packing: Packing) -> tuple[Array, float]:
+def optimal_multipliers(dual: DualProblem) -> tuple[Array, float]:
     """With their error, as `refine` measures it."""
-    tau, error = np.zeros(len(packing.groups)), math.inf
-    if suits_newton(packing.groups, 1):
-        tau, error = refine(packing, tau, 20)
+    tau, error = np.zeros(len(dual.groups)), math.inf
+    if suits_newton(dual.groups, 1):
+        tau, error = refine(dual, tau, 20)
     if error > FULL_PRECISION:
-        inside, u = follow_central_path(packing, 0 * packing.columns, 0 * packing.ids, FULL_PRECISION)
-        tau, error = refine(packing, pruned(packing, inside, 1 - packing.loads(u * u)), 300)
-    return pruned(packing, tau, _ROUNDING), error
+        inside, u = follow_central_path(dual, 0 * dual.columns, 0 * dual.ids, FULL_PRECISION)
+        tau, error = refine(dual, pruned(dual, inside, 1 - dual.loads(u * u)), 300)
+    return pruned(dual, tau, _ROUNDING), error

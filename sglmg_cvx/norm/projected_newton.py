@@ -1,4 +1,4 @@
-"""Projected Newton on the multipliers of one packing problem: all digits, and exact zeros."""
+"""Projected Newton on the multipliers of one dual problem: all digits, and exact zeros."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.norm.packing import Packing
+from sglmg_cvx.norm.dual_problem import DualProblem
 from sglmg_cvx.solver.newton.orthant import OrthantStep
 
 MOST_ACTIVE_GROUPS = 6000
@@ -16,47 +16,47 @@ _TIE = 2e-15  # a load this far above 1 is rounding
 _LARGEST_FALL = 0.45  # a step always descends if no column's cover falls by half
 
 
-def pruned(packing: Packing, tau: Array, least_share: Array | float) -> Array:
+def pruned(dual: DualProblem, tau: Array, least_share: Array | float) -> Array:
     """The multipliers, less those that carry a smaller share than this of each of their columns."""
-    groups = packing.groups
-    shares = packing.entries * tau[groups.owners] / packing.cover(tau)[groups.members]
+    groups = dual.groups
+    shares = dual.entries * tau[groups.owners] / dual.cover(tau)[groups.members]
     return tau * (np.maximum.reduceat(shares, groups.starts[:-1]) > least_share)
 
 
-def covering(packing: Packing, tau: Array) -> Array:
+def covering(dual: DualProblem, tau: Array) -> Array:
     """The multipliers, with a cheapest group switched on for each column that needs one and has none."""
-    groups, bare = packing.groups, (packing.spread(tau) == 0) & (packing.b > packing.shift)
+    groups, bare = dual.groups, (dual.spread(tau) == 0) & (dual.b > dual.shift)
     if not bare.any():
         return tau
-    cheapest = np.flatnonzero(bare[groups.members] & (packing.entries == 1))
+    cheapest = np.flatnonzero(bare[groups.members] & (dual.entries == 1))
     members, first = np.unique(groups.members[cheapest], return_index=True)
     return tau + np.sqrt(
-        np.bincount(groups.owners[cheapest[first]], (packing.b - packing.shift)[members] ** 2, len(tau))
+        np.bincount(groups.owners[cheapest[first]], (dual.b - dual.shift)[members] ** 2, len(tau))
     )
 
 
-def newton_step(packing: Packing, tau: Array, excess_load: Array, tie: float = _TIE) -> Array:
+def newton_step(dual: DualProblem, tau: Array, excess_load: Array, tie: float = _TIE) -> Array:
     """The projected Newton step on the active groups and the most overloaded others."""
-    cover, active = packing.cover(tau), np.flatnonzero(tau)
+    cover, active = dual.cover(tau), np.flatnonzero(tau)
     newcomers = np.flatnonzero((tau == 0) & (excess_load > tie))
     room = max(_FEWEST_NEWCOMERS, len(active) // 2)
     if len(newcomers) > room:
         newcomers = newcomers[np.argpartition(-excess_load[newcomers], room)[:room]]
     chosen = np.concatenate([active, newcomers])
-    hessian = _gram(packing, chosen, packing.b / cover * np.sqrt(2 / cover))
+    hessian = _gram(dual, chosen, dual.b / cover * np.sqrt(2 / cover))
     step = np.zeros(len(tau))
     step[chosen] = OrthantStep(hessian, 1e-200)(excess_load[chosen], tau[chosen])
     return step
 
 
-def _gram(packing: Packing, chosen: Array, roots: Array) -> Array:
+def _gram(dual: DualProblem, chosen: Array, roots: Array) -> Array:
     """A diag(roots^2) A' on the chosen groups."""
     if len(chosen) > MOST_ACTIVE_GROUPS:
         raise InputError(
             f"The vector is too large to decompose: it uses about {len(chosen):,} groups, and the size limit "
             f"is {MOST_ACTIVE_GROUPS:,}. The norm's value and its bounds have no such limit."
         )
-    groups, entries = packing.groups.take(chosen), packing.entries[packing.groups.entries(chosen)[0]]
+    groups, entries = dual.groups.take(chosen), dual.entries[dual.groups.entries(chosen)[0]]
     entries = entries * roots[groups.members]
     if len(chosen) * len(roots) > max(_LARGEST_DENSE_BLOCK, 20 * len(entries)):
         matrix = groups.matrix(entries)
@@ -66,37 +66,37 @@ def _gram(packing: Packing, chosen: Array, roots: Array) -> Array:
     return block @ block.T
 
 
-def _safe_move(packing: Packing, tau: Array, step: Array, cover: Array) -> Array:
+def _safe_move(dual: DualProblem, tau: Array, step: Array, cover: Array) -> Array:
     """Hold back the groups whose columns would lose their cover; failing that, shorten the whole step."""
-    groups, moved = packing.groups, tau + step
-    fall = 1 - packing.cover(moved) / cover
+    groups, moved = dual.groups, tau + step
+    fall = 1 - dual.cover(moved) / cover
     if fall.max() <= _LARGEST_FALL:
         return moved
     held = np.where(groups.sums(fall > 0.9) > 0, np.maximum(moved, 0.1 * tau), moved)
-    if packing.merit(held) <= packing.merit(tau) * (1 + _TIE):
+    if dual.merit(held) <= dual.merit(tau) * (1 + _TIE):
         return held
     return tau + step * (_LARGEST_FALL / fall.max())
 
 
-def refine(packing: Packing, tau: Array, most_steps: int) -> tuple[Array, float]:
+def refine(dual: DualProblem, tau: Array, most_steps: int) -> tuple[Array, float]:
     """The best multipliers found, and their error: how far an active load is from 1, or another above it."""
-    tau = covering(packing, tau)
+    tau = covering(dual, tau)
     best, least, previous = tau, np.inf, np.inf
     for _ in range(most_steps):
-        cover = packing.cover(tau)
-        load = packing.loads((packing.b / cover) ** 2)
+        cover = dual.cover(tau)
+        load = dual.loads((dual.b / cover) ** 2)
         error = float(np.where(tau > 0, np.abs(load - 1), load - 1).max(initial=0.0))
         if error > 0.1:  # this rescaling always descends, and mends a wrong order of magnitude at once
-            tau = covering(packing, tau * np.sqrt(load))
-            cover = packing.cover(tau)
-            load = packing.loads((packing.b / cover) ** 2)
+            tau = covering(dual, tau * np.sqrt(load))
+            cover = dual.cover(tau)
+            load = dual.loads((dual.b / cover) ** 2)
         if error < least:
             best, least = tau, error
         if error <= 2 * _TIE or previous / 2 < error < 1e-13:
             break
         try:
-            step = newton_step(packing, tau, load - 1)
+            step = newton_step(dual, tau, load - 1)
         except np.linalg.LinAlgError:
             break
-        tau, previous = _safe_move(packing, tau, step, cover), error
+        tau, previous = _safe_move(dual, tau, step, cover), error
     return best, least
