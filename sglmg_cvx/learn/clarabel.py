@@ -9,5 +9,5 @@ from sglmg_cvx.solver.conic.clarabel import run_clarabel
 
 def found_point(model: cp.Problem, **settings: float) -> bool:
     """Solve, and say whether the variables hold a point. Only a proof can say how good it is."""
-    failed = run_clarabel(model, 1e-12, **settings) == cp.SOLVER_ERROR
-    return not failed and all(variable.value is not None for variable in model.variables())
+    run_clarabel(model, 1e-12, **settings)
+    return all(variable.value is not None for variable in model.variables())

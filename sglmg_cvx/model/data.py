@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -67,12 +67,6 @@ class Data(ReadOnlyArrays):
         twin = copy.copy(self)
         vars(twin)["ridge"] = ridge
         return twin
-
-    def every(self, stride: int) -> Data:
-        """A sample of the rows, evenly spaced."""
-        rows = slice(None, None, stride)
-        weights = None if self.sample_weight is None else self.sample_weight[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], sample_weight=weights, offset=self.offset[rows])
 
     def roles(self, lam: float) -> Roles:
         """They are the same for every positive, finite lam. An infinite one gives the null model."""

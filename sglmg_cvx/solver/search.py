@@ -11,16 +11,17 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError
+from sglmg_cvx.model.data import Data
 from sglmg_cvx.solver import starts
-from sglmg_cvx.solver.conic.clarabel import solve_conic
-from sglmg_cvx.solver.newton.continuation import Fit, Tracker
+from sglmg_cvx.solver.conic.rescaled import solve_conic
+from sglmg_cvx.solver.newton.continuation import Fit
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.proposal import Proposal, propose, propose_precisely
 from sglmg_cvx.solver.solution import Solution, prove
 
-_FIRST_WORKING_SET, _MOST_ROWS, _MOST_CELLS = 10, 600, 60_000
-_DEEPEST_START = 0.08  # of lambda_max; further down, so few groups say little about the optimum
-_LOOSE, _TIGHT = 1e-4, 1e-8  # Clarabel's tolerance on the first working set, and otherwise
+# The largest problem that Clarabel gets whole by default: its time grows far faster than Newton's.
+_MOST_ROWS, _MOST_CELLS, _MOST_MEMBERS = 500, 20_000, 2_000
+_LOOSE, _TIGHT = 1e-5, 1e-8  # Clarabel's tolerance by default, and when it is asked for or the last resort
 
 
 class Search:
@@ -32,12 +33,12 @@ class Search:
         self._examined = False
 
     def run(self, method: str, start: Any) -> Solution:
-        for fit, fitted_at in self._fits(method, start):
+        for fit, fitted_at, used in self._fits(method, start):
             coordinates = self.problem.coordinates(fitted_at)
-            self._consider(propose(coordinates, fit))
+            self._consider(propose(coordinates, fit), used)
             if fit.converged and not (self._proved or self.obstacle):
                 self._consider(
-                    propose_precisely(coordinates, fitted_at, fit, self.problem.null_model.deviance)
+                    propose_precisely(coordinates, fitted_at, fit, self.problem.null_model.deviance), used
                 )
             if self._proved or self.obstacle:
                 break
@@ -58,50 +59,44 @@ class Search:
     def _proved(self) -> bool:
         return self.best is not None and self.best.certificate.relative_gap <= self.tol
 
-    def _consider(self, proposal: Proposal) -> None:
+    def _consider(self, proposal: Proposal, method: str) -> None:
         (solution,) = prove([(self.problem, self.lam)], [proposal], self.status)
         if self.best is None or _rank(solution) < _rank(self.best):
-            self.best = solution
+            self.best = replace(solution, method=method)
         if solution.certificate.lower == -math.inf and not self._examined:
             self._examined, self.obstacle = True, self.problem.obstacle(self.lam, proposal)
 
-    def _fits(self, method: str, start: Any) -> Iterator[tuple[Fit, float]]:
-        """Each with the lam that it was fitted at, which is infinite for the null model."""
+    def _fits(self, method: str, start: Any) -> Iterator[tuple[Fit, float, str]]:
+        """Each with the lam that it was fitted at, which is infinite for the null model, and its start."""
         problem, lam, null = self.problem, self.lam, self.problem.null_model
         tracker = starts.from_null(problem, lam) if start is None else starts.from_answer(problem, lam, start)
         if null.fit is not None and lam >= null.lambda_max and method != "literal":
-            yield null.fit, math.inf
-        if method == "literal":
-            tracker = self._clarabel(lam, problem.data.roles(lam).ids, _TIGHT)
-        elif method == "conic":
-            tracker = self._first_working_set(tracker, from_null=start is None and null.fit is not None)
-        yield tracker.fit(lam), lam
-        if method != "newton" or start is not None:
+            yield null.fit, math.inf, "newton"
+        # 1. Clarabel on all of (6).
+        if method == "literal" or (method == "conic" and _is_small(problem.data)):
+            yield from self._from_clarabel(
+                problem.data.roles(lam).ids, _LOOSE if method == "conic" else _TIGHT
+            )
+        # 2. Newton alone, from the given start and then from the null model.
+        yield tracker.fit(lam), lam, "newton"
+        if start is not None:
             tracker = starts.from_null(problem, lam)
-            yield tracker.fit(lam), lam
-        yield self._clarabel(lam, starts.worst_violators(tracker, lam), _TIGHT).fit(lam), lam
+            yield tracker.fit(lam), lam, "newton"
+        # 3. Clarabel on the groups that matter where Newton ended.
+        yield from self._from_clarabel(starts.worst_violators(tracker, lam), _TIGHT)
 
-    def _first_working_set(self, tracker: Tracker, from_null: bool) -> Tracker:
-        """Clarabel's time grows far faster than Newton's, so it gets only a part of a large problem."""
-        data, violators = self.problem.data, starts.worst_violators(tracker, self.lam)
-        stride = math.ceil(len(data.y) / _MOST_ROWS)
-        room = _MOST_CELLS * stride // len(data.y) - np.count_nonzero(data.roles(self.lam).free)
-        first = violators[:_FIRST_WORKING_SET] if from_null else violators
-        first = first[data.groups.sizes[first].cumsum() <= room]
-        if room < 0 or len(first) == 0 < len(violators):
-            return tracker
-        lam = self.lam
-        if from_null and len(first) < len(violators):
-            lam = max(lam, _DEEPEST_START * self.problem.lambda_max)
-        tracker = self._clarabel(lam, first, _LOOSE, stride)
-        if lam > self.lam:
-            tracker.approach(lam)
-        return tracker
-
-    def _clarabel(self, lam: float, groups: Array, tolerance: float, stride: int = 1) -> Tracker:
-        answer = solve_conic(self.problem.data.every(stride), lam, np.sort(groups), tolerance)
+    def _from_clarabel(self, groups: Array, tolerance: float) -> Iterator[tuple[Fit, float, str]]:
+        """One fit, or none if Clarabel gives no usable point."""
+        answer = solve_conic(self.problem.data, self.lam, np.sort(groups), tolerance)
         self.status = answer.status
-        return starts.from_clarabel(self.problem, lam, answer, tolerance)
+        tracker = starts.from_clarabel(self.problem, self.lam, answer, tolerance)
+        if tracker is not None:
+            yield tracker.fit(self.lam), self.lam, "literal"
+
+
+def _is_small(data: Data) -> bool:
+    rows, columns = data.X.shape
+    return rows <= _MOST_ROWS and rows * columns <= _MOST_CELLS and len(data.groups.members) <= _MOST_MEMBERS
 
 
 def _rank(solution: Solution) -> tuple[float, float]:

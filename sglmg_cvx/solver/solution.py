@@ -32,6 +32,7 @@ class Solution(ReadOnlyArrays):
     witness: Array  # the dual witness: a residual for each row of positive weight
     certificate: Certificate
     status: str | None = None  # Clarabel's, if it ran. It is not evidence.
+    method: str = "newton"  # the start that was used: "literal" if it was Clarabel's solution
 
     def __post_init__(self) -> None:
         self.point.lock_arrays()

@@ -29,8 +29,8 @@ def solve(
 
     Every method ends in Newton refinement to full precision, and in the same proof.
 
-    - "conic", the default, starts from Clarabel's solution of (6) on the groups that most violate
-      Proposition 1 at the null model, and Newton grows that set. docs/objective.md has the details.
+    - "conic", the default, is "literal" on a small problem and "newton" on a large one.
+      `solution.method` says which start was used.
     - "literal" gives Clarabel all of (6).
     - "newton", the default with a `start` (a `Solution`, or coefficients), calls Clarabel only if the
       proof fails.

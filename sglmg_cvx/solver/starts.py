@@ -10,7 +10,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import vector
-from sglmg_cvx.solver.conic.clarabel import ConicAnswer
+from sglmg_cvx.solver.conic.rescaled import ConicAnswer
 from sglmg_cvx.solver.newton.continuation import Tracker
 from sglmg_cvx.solver.newton.coordinates import Iterate
 from sglmg_cvx.solver.problem import Problem
@@ -75,16 +75,17 @@ def from_answer(problem: Problem, lam: float, start: Any) -> Tracker:
     return _if_better_than_null(problem, lam, iterate)
 
 
-def from_clarabel(problem: Problem, lam: float, answer: ConicAnswer, tolerance: float) -> Tracker:
+def from_clarabel(problem: Problem, lam: float, answer: ConicAnswer, tolerance: float) -> Tracker | None:
+    """None if Clarabel gave no point, or stopped short at one that is worse than the null model."""
     if answer.coef is None or answer.lengths is None:
-        return from_null(problem, lam)
+        return None
     # An interior point has no zeros. A group cut here by mistake comes back through Proposition 1.
     lengths = np.where(answer.lengths > math.sqrt(tolerance) * answer.lengths.max(), answer.lengths, 0.0)
     coef = answer.coef * (problem.groups.covered(lengths > 0) | problem.data.roles(lam).free)
     intercept = answer.intercept + problem.data.v @ problem.data.X @ (answer.coef - coef) * problem.intercept
-    return _if_better_than_null(
-        problem, lam, problem.coordinates(lam).iterate_at(lam, intercept, coef, lengths)
-    )
+    tracker = _tracker(problem, lam, problem.coordinates(lam).iterate_at(lam, intercept, coef, lengths))
+    to_beat = math.inf if answer.status == "optimal" else from_null(problem, lam).newton.merit(lam)
+    return tracker if tracker.newton.merit(lam) < to_beat else None
 
 
 def worst_violators(tracker: Tracker, lam: float, most: int | None = None) -> Array:

@@ -12,7 +12,7 @@ from sklearn.linear_model import ElasticNet
 
 import sglmg_cvx as sg
 from sglmg_cvx.solver import search
-from sglmg_cvx.solver.conic.clarabel import ConicAnswer
+from sglmg_cvx.solver.conic.rescaled import ConicAnswer
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, checked_fit, response
 from validation.stress.exact import contradiction
 from validation.stress.problems import random_case
@@ -34,7 +34,8 @@ def test_all_methods_and_starts_reach_the_same_digits_and_zeros(family):
 def test_newton_skips_clarabel_and_survives_its_failure(monkeypatch):
     assert checked_fit(base_problem(), method="newton").status is None
     monkeypatch.setattr(search, "solve_conic", lambda *_: ConicAnswer("solver_error"))
-    assert checked_fit(base_problem()).status == "solver_error"
+    solution = checked_fit(base_problem())
+    assert (solution.status, solution.method) == ("solver_error", "newton")
 
 
 def test_an_elastic_net_path_matches_scikit_learn():

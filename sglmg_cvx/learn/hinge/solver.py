@@ -22,7 +22,7 @@ from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import certify
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
-from sglmg_cvx.solver.conic.latent_model import LatentParts
+from sglmg_cvx.solver.conic.latent_parts import LatentParts
 
 FIRST_WORKING_SET = 50
 NEWTON_STEPS = 4
@@ -116,7 +116,7 @@ class _HingeProblem:
         summing = sparse.csc_array((spreads[local.members] / units[local.owners], places))
         intercept, beta, shortfall = cp.Variable(), cp.Variable(len(columns)), cp.Variable(n, nonneg=True)
         margins = shortfall >= 1 - cp.multiply(self.signs, intercept + (X / spreads) @ beta)
-        objective = cp.Minimize(n * (data.v @ shortfall + W.penalty()))
+        objective = cp.Minimize(n * (data.v @ shortfall + W.weighted_lengths()))
         if not found_point(cp.Problem(objective, [margins, beta == summing @ W.entries]), **settings):
             return None
         coef, t = np.zeros(len(self.centre)), np.zeros(len(self.limits))

@@ -1,78 +1,105 @@
-"""Clarabel on problem (6), in units where the data have size one."""
+"""The package's one call of Clarabel.
+
+`cvxpy.Problem.solve` is not used. It warns, which only a process-wide filter could silence, and it cannot
+be interrupted.
+"""
 
 from __future__ import annotations
 
-import warnings
-from dataclasses import dataclass, replace
-from typing import Any
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
+import clarabel
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 
-from sglmg_cvx.model.data import Data
+FAILED = "solver_error"
+# Clarabel's statuses under CVXPY's names. Any other is a failure.
+_STATUSES = {
+    "Solved": "optimal",
+    "AlmostSolved": "optimal_inaccurate",
+    "InsufficientProgress": "optimal_inaccurate",  # a stalled point is often start enough
+    "MaxIterations": "user_limit",
+    "PrimalInfeasible": "infeasible",
+    "AlmostPrimalInfeasible": "infeasible_inaccurate",
+    "DualInfeasible": "unbounded",
+    "AlmostDualInfeasible": "unbounded_inaccurate",
+}
 
 
-@dataclass(frozen=True, eq=False)
-class ConicAnswer:
-    """In the user's units. If Clarabel gave no point, `coef` is None."""
+class Outcome(NamedTuple):
+    """Clarabel's status, which is not evidence, and its last iterate."""
 
     status: str
-    intercept: float = 0.0
-    coef: Array | None = None
-    lengths: Array | None = None  # ||W_j|| for every group
+    x: Array
+    s: Array
+    z: Array
+
+    @property
+    def has_point(self) -> bool:
+        return self.status.startswith(("optimal", "user_limit")) and bool(np.isfinite(self.x).all())
 
 
-def run_clarabel(model: Any, tolerance: float, **settings: float) -> str:
-    """Solve a CVXPY problem, and return its status. A stalled point is kept: it is often start enough."""
+def call_clarabel(
+    P: Any, c: Array, A: Any, b: Array, cones: list[Any], tol: float, **options: Any
+) -> Outcome:
+    """Minimise x'Px / 2 + c'x subject to Ax + s = b, with s in the cones. P may be None."""
+    P = sparse.csc_array((len(c), len(c))) if P is None else sparse.triu(P, format="csc")
+    failure = Outcome(FAILED, np.full(len(c), np.nan), np.full(len(b), np.nan), np.full(len(b), np.nan))
+    if not all(np.isfinite(values).all() for values in (P.data, c, A.data)) or np.isnan(b).any():
+        return failure
+    settings = clarabel.DefaultSettings()
+    defaults = {"verbose": False, "direct_solve_method": "qdldl", "max_threads": 1}
+    for name, value in (
+        defaults | dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tol) | options
+    ).items():
+        setattr(settings, name, value)
+    abandoned = threading.Event()
+
+    def solve() -> Any:
+        solver = clarabel.DefaultSolver(P, c, sparse.csc_array(A), b, cones, settings)
+        solver.set_termination_callback(lambda _: abandoned.is_set())
+        return solver.solve()
+
+    # Clarabel works in another thread, so that this one hears Ctrl-C even in the middle of an iteration.
+    worker = ThreadPoolExecutor(1)
+    try:
+        running = worker.submit(solve)
+        while not wait([running], timeout=0.2).done:
+            pass
+    finally:
+        abandoned.set()
+        worker.shutdown(wait=False)
+    if type(running.exception()).__name__ == "PanicException":  # Rust's failed assertion; not importable
+        return failure
+    found = running.result()
+    status = _STATUSES.get(str(found.status), FAILED)
+    return Outcome(status, np.array(found.x), np.array(found.s), np.array(found.z))
+
+
+def run_clarabel(model: Any, tol: float, **options: Any) -> str:
+    """Solve a CVXPY problem of our own, and return the status. Without a point, its variables hold None."""
     import cvxpy as cp
+    from cvxpy.reductions.solvers.conic_solvers.clarabel_conif import dims_to_solver_cones
 
-    settings |= dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tolerance)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Solution may be inaccurate")  # the status says so
-        try:
-            model.solve(
-                cp.CLARABEL, warm_start=False, accept_unknown=True, direct_solve_method="qdldl", **settings
-            )
-        except cp.SolverError:
-            return cp.SOLVER_ERROR
-    return model.status
+    for variable in model.variables():
+        variable.value = None
+    try:
+        compiled, chain, inverse = model.get_problem_data(cp.CLARABEL, solver_opts={})
+    except (cp.DCPError, ValueError):  # a constant overflowed
+        return FAILED
+    cones = dims_to_solver_cones(compiled["dims"])
+    outcome = call_clarabel(compiled.get("P"), *(compiled[key] for key in "cAb"), cones, tol, **options)
+    if outcome.has_point:
+        set_values(model, chain, inverse, outcome.x, outcome.z)
+    return outcome.status
 
 
-def solve_conic(data: Data, lam: float, chosen: Array, tolerance: float) -> ConicAnswer:
-    """Solve (6) with only the chosen groups, and every free column."""
-    from sglmg_cvx.solver.conic.latent_model import build_model
-
-    free, groups = data.roles(lam).free, data.groups.take(chosen)
-    columns = np.flatnonzero(free | groups.covered())
-    if len(columns) == 0:
-        columns = np.zeros(1, dtype=np.intp)  # held at zero, since it is in no chosen group
-    X = data.X[:, columns]
-    centre = data.v @ X if data.intercept else np.zeros(len(columns))
-    X -= centre
-    # The penalty ties the penalised columns to one unit; each free column can have its own.
-    spread = np.sqrt(data.v @ X**2)
-    units = np.where(free[columns], spread, spread[~free[columns]].max(initial=0.0))
-    units[units == 0] = 1.0
-    shared_unit = units[~free[columns]].max(initial=0.0) or 1.0
-    y, eta_unit, eta_shift, loss_unit = data.family.rescaling(data.y, data.v)
-    level = eta_shift - data.v @ data.offset if data.intercept else 0.0
-    scaled = replace(
-        data,
-        X=X / units,
-        y=y,
-        offset=(data.offset + level - eta_shift) / eta_unit,
-        groups=groups.renumbered(columns),
-        group_weights=data.group_weights[chosen],
-        unpenalized=free[columns],
-        ridge=data.ridge[columns] * (eta_unit / units) ** 2 / loss_unit,
-    )
-    model = build_model(scaled, lam * eta_unit / shared_unit / loss_unit)
-    status = run_clarabel(model.problem, tolerance, max_step_fraction=0.9)
-    if model.beta.value is None:
-        return ConicAnswer(status)
-    coef, lengths = np.zeros(data.X.shape[1]), np.zeros(len(data.groups))
-    coef[columns] = model.beta.value * eta_unit / units
-    if model.W.entries.value is not None:
-        lengths[chosen] = model.W.lengths() * eta_unit / shared_unit
-    intercept = level + eta_unit * float(model.intercept.value) - centre @ coef[columns]
-    return ConicAnswer(status, float(intercept), coef, lengths)
+def set_values(model: Any, chain: Any, inverse: Any, x: Array, z: Array) -> None:
+    """Give a compiled problem's variables and constraints the values that x and z stand for."""
+    answer = SimpleNamespace(status="Solved", x=x, z=z, obj_val=0.0, solve_time=0.0, iterations=0)
+    with np.errstate(all="ignore"):
+        model.unpack(chain.invert(answer, inverse))

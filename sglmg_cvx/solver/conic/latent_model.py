@@ -6,93 +6,86 @@ subject to  sum_j W^(j) = beta,   supp(W^(j)) inside N_j,   where eta = b0 + X b
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import cvxpy as cp
-import numpy as np
-from numpy import ndarray as Array
-from scipy import sparse
 
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.solver.conic.latent_parts import LatentParts
 
 if TYPE_CHECKING:
     from sglmg_cvx.solver.problem import Problem
 
 
-class LatentParts(Sequence[cp.Expression]):
-    """W^(1), W^(2), ...: `W[j]` is a vector of length p that is zero off N_j, and for an infinite weight.
-
-    Only the entries inside the supports are variables. They stand end to end in `entries`, as in (7).
-    """
-
-    def __init__(self, groups: Groups, weights: Array) -> None:
-        self._count, self._weights = len(groups), weights
-        self.ids = np.flatnonzero(np.isfinite(weights) & (groups.sizes > 0))
-        self.groups = groups.take(self.ids)
-        self.entries = cp.Variable(max(len(self.groups.members), 1), name="W")
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __getitem__(self, j: Any) -> Any:
-        if isinstance(j, slice):
-            return [self[i] for i in range(len(self))[j]]
-        return self._sum_of(np.flatnonzero(self.ids == range(len(self))[j]))
-
-    def _sum_of(self, chosen: Array) -> cp.Expression:
-        positions, _ = self.groups.entries(chosen)
-        ones = (np.ones(len(positions)), (self.groups.members[positions], positions))
-        return sparse.csc_array(ones, shape=(self.groups.n_columns, self.entries.size)) @ self.entries
-
-    def total(self) -> cp.Expression:
-        """sum_j W^(j)."""
-        return self._sum_of(np.arange(len(self.ids)))
-
-    def penalty(self) -> cp.Expression:
-        """sum_j d_j ||W^(j)||_2. Groups of one size share a batch of cones, which compiles far faster."""
-        terms, weights = [cp.Constant(0.0)], self._weights[self.ids]
-        for size in np.unique(self.groups.sizes[weights > 0]):
-            batch = np.flatnonzero((self.groups.sizes == size) & (weights > 0))
-            one_group_per_row = self.entries[self.groups.starts[batch, None] + np.arange(size)]
-            terms.append(weights[batch] @ cp.norm(one_group_per_row, 2, axis=1))
-        return cp.sum(terms)
-
-    def lengths(self) -> Array:
-        """||W^(j)|| for every group, after a solve."""
-        squares = np.square(self.entries.value[: len(self.groups.members)])
-        return np.sqrt(np.bincount(self.ids[self.groups.owners], squares, len(self)))
-
-
 @dataclass(frozen=True, eq=False)
 class LatentModel:
-    """CVXPY objects. To add a constraint, build a new `cvxpy.Problem` from the parts of `problem`."""
+    """Problem (6) and its pieces, from which to build a changed `cvxpy.Problem`.
+
+    Attributes
+    ----------
+    problem : cvxpy.Problem
+        Minimises `loss + lam * norm` subject to `constraints`.
+    intercept, beta : cvxpy.Expression
+        The coefficients. Without an intercept, `intercept` is the constant 0.
+    W : sequence of cvxpy.Expression
+        `W[j]` is the latent vector of group j.
+    eta : cvxpy.Expression
+        The linear predictor of each row of positive weight.
+    loss : cvxpy.Expression
+        The mean loss, plus the ridge term if the problem has one.
+    norm : cvxpy.Expression
+        `sum_j d_j ||W[j]||`, without lam. Its minimum under `constraints` is the G,d-norm of beta.
+    constraints : list of cvxpy.Constraint
+        They tie W to beta, so every changed model needs them.
+    """
 
     problem: cp.Problem
     intercept: cp.Expression
     beta: cp.Variable
     W: LatentParts
+    eta: cp.Expression
+    loss: cp.Expression
+    norm: cp.Expression
+    constraints: list[cp.Constraint]
 
 
 def build_model(data: Data, lam: float) -> LatentModel:
+    penalized = ~data.unpenalized
     intercept = cp.Variable(name="intercept") if data.intercept else cp.Constant(0.0)
     beta = cp.Variable(data.X.shape[1], name="beta")
-    W = LatentParts(data.groups.keeping(~data.unpenalized), data.group_weights)
+    W = LatentParts(data.groups.keeping(penalized), data.group_weights)  # supp(W^(j)) inside N_j
 
     eta = intercept + data.X @ beta + data.offset
-    loss = data.v @ data.family.conic_loss(eta, data.statistic)
-    objective = loss + lam * W.penalty()
+    loss = data.v @ data.family.conic_loss(eta, data.statistic)  # (1/n) sum_i [phi(eta_i) - y_i eta_i]
     if data.ridge.any():
-        objective += data.ridge @ cp.square(beta) / 2
+        loss += data.ridge @ cp.square(beta) / 2
+    norm = W.weighted_lengths()  # sum_j d_j ||W^(j)||_2
+    constraints = [W.total()[penalized] == beta[penalized]] if penalized.any() else []  # sum_j W^(j) = beta
 
-    decomposed = np.flatnonzero(~data.unpenalized)
-    constraints = [beta[decomposed] == W.total()[decomposed]] if len(decomposed) else []
-    return LatentModel(cp.Problem(cp.Minimize(objective), constraints), intercept, beta, W)
+    problem = cp.Problem(cp.Minimize(loss + lam * norm), constraints)
+    return LatentModel(problem, intercept, beta, W, eta, loss, norm, constraints)
 
 
 def latent_model(problem: Problem, lam: float) -> LatentModel:
-    """Problem (6) in the units of the data, ready for `model.problem.solve(solver="CLARABEL")`."""
+    """Problem (6) in CVXPY, in the units of the data.
+
+    Parameters
+    ----------
+    problem : Problem
+    lam : float
+        The weight of the norm, at least 0.
+
+    Returns
+    -------
+    LatentModel
+
+    Examples
+    --------
+    >>> import numpy as np, sglmg_cvx as sg
+    >>> model = sg.latent_model(sg.Problem(np.eye(2), [3.0, 0.0], intercept=False), lam=0.5)
+    >>> print(f"{model.problem.solve(solver='CLARABEL'):.3f} at {model.beta.value[0]:.3f}")
+    1.250 at 2.000
+    """
     return build_model(problem.data, number(lam, "lam"))

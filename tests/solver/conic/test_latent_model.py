@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import sglmg_cvx as sg
-from sglmg_cvx.solver.conic.clarabel import solve_conic
+from sglmg_cvx.solver.conic.rescaled import solve_conic
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, response
 
 TIGHT = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-12) | {"max_step_fraction": 0.8}
@@ -55,3 +55,12 @@ def test_a_constraint_can_be_added():
     constrained = cp.Problem(model.problem.objective, [*model.problem.constraints, model.beta >= 0])
     assert constrained.solve(solver=cp.CLARABEL) > free_value + 0.01
     assert model.beta.value.min() > -1e-7
+
+
+def test_the_pieces_add_up_to_the_problem():
+    problem = base_problem(ridge=0.3, offset=X[:, 5])
+    model, certified = sg.latent_model(problem, 0.02), sg.solve(problem, 0.02)
+    rebuilt = cp.Problem(cp.Minimize(model.loss + 0.02 * model.norm), model.constraints)
+    assert rebuilt.solve(solver=cp.CLARABEL) == pytest.approx(certified.objective, abs=1e-7)
+    assert model.norm.value == pytest.approx(problem.group_weights @ certified.lengths, abs=1e-3)
+    assert_allclose(model.eta.value, certified.intercept + X @ certified.coef + X[:, 5], atol=1e-3)
