@@ -12,7 +12,7 @@ import cvxpy as cp
 from cvxpy.atoms.affine.affine_atom import AffAtom
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.solver.conic.latent_model import LatentParts
+from sglmg_cvx.solver.conic.latent_parts import LatentParts
 
 if TYPE_CHECKING:
     from sglmg_cvx.norm.graph_norm import GraphNorm
@@ -63,4 +63,6 @@ def norm_expression(norm: GraphNorm, beta: Any) -> cp.Expression:
         )
     kept = ~norm.unpenalized
     W = LatentParts(norm.groups.keeping(kept), norm.group_weights)
-    return NormAtom(W.penalty() + cp.transforms.indicator([W.total()[kept] == beta[kept]]), beta, norm)
+    return NormAtom(
+        W.weighted_lengths() + cp.transforms.indicator([W.total()[kept] == beta[kept]]), beta, norm
+    )
