@@ -35,6 +35,7 @@ from .learn.hinge.estimator import HingeClassifier as HingeClassifier
 from .model.losses.weibull import Weibull as Weibull
 from .norm.decomposition import Decomposition as Decomposition
 from .norm.graph_norm import GraphNorm as GraphNorm
+from .pickling import restore as restore
 from .proof.certificate import Certificate as Certificate
 from .solver.conic.latent_model import latent_model as latent_model
 from .solver.enclose import enclose as enclose

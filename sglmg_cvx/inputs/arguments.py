@@ -12,17 +12,12 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.reports import listing as listing
 
 MOST_CELLS = 50_000_000
 MOST_ROWS = 2_000_000
 MOST_COLUMNS = 200_000
 LARGEST_VALUE = 1e100  # products of three such numbers stay within float64
-
-
-def listing(items: Sequence[Any], most: int = 6) -> str:
-    """The first few items, for a message."""
-    shown = ", ".join(repr(item.item() if isinstance(item, np.generic) else item) for item in items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
 
 
 def number(value: Any, name: str, *, positive: bool = False) -> float:

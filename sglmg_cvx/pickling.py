@@ -1,0 +1,111 @@
+"""Pickles that outlive the layout of the code: they hold a public name and public state.
+
+A pickle of a `Solution` says `sglmg_cvx.restore("sglmg_cvx.Solution")`, and then gives the attributes.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.migration import upgraded
+
+FORMAT = 2  # release 0.1.0 wrote no number, and counts as 1
+PUBLIC_MODULES = ("sglmg_cvx", "sglmg_cvx.datasets", "sglmg_cvx.testing")
+
+
+class Stored:
+    """The base of all that users may pickle.
+
+    A class that keeps internal objects in its attributes overrides `_public_state` and `_rebuild`.
+    """
+
+    def _public_state(self) -> dict[str, Any]:
+        """Numbers, text, arrays, containers and other `Stored` objects, under names that will not change."""
+        if dataclasses.is_dataclass(self) and type(self).__dataclass_params__.frozen:  # type: ignore[attr-defined]
+            return {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        """Fill a blank object from what `_public_state` gave."""
+        vars(self).update(state)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        name = _public_name(type(self))
+        if name is None:  # a user's subclass goes by its own name
+            return super().__reduce_ex__(protocol)
+        return restore, (name,), self.__getstate__()
+
+    def __getstate__(self) -> Any:
+        return FORMAT, self._public_state()
+
+    def __setstate__(self, stored: Any) -> None:
+        version, state = (1, stored) if isinstance(stored, dict) else stored
+        if version > FORMAT:
+            raise InputError(
+                f"This {type(self).__name__} was pickled in format {version}, and this release reads formats "
+                f"up to {FORMAT}. Upgrade sglmg_cvx."
+            )
+        self._rebuild(upgraded(self, state) if version == 1 else state)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+
+class ReadOnly(Stored):
+    """A record that a certificate is about. Unpickled arrays are writable, so it locks them again."""
+
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        super()._rebuild(state)
+        self.lock_arrays()
+
+    def lock_arrays(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+
+@cache
+def _public_name(kind: type) -> str | None:
+    if kind.__module__.startswith("sglmg_cvx."):
+        for module in PUBLIC_MODULES:
+            if getattr(import_module(module), kind.__name__, None) is kind:
+                return f"{module}.{kind.__name__}"
+    return None
+
+
+def restore(name: str) -> Any:
+    """The blank object that a pickle then fills. `pickle.load` calls this; programs have no need to.
+
+    Parameters
+    ----------
+    name : str
+        A public class, such as "sglmg_cvx.Solution", or a family, such as "gaussian".
+
+    Returns
+    -------
+    object
+        An instance with no attributes yet.
+
+    Examples
+    --------
+    >>> import pickle
+    >>> import sglmg_cvx as sg
+    >>> stored = pickle.dumps(sg.Weibull(2.0))
+    >>> pickle.loads(stored).shape
+    2.0
+    """
+    if not name.startswith("sglmg_cvx."):
+        return import_module("sglmg_cvx.model.losses").family_from(name)
+    return object.__new__(pkgutil.resolve_name(name))
+
+
+restore.__module__ = "sglmg_cvx"
