@@ -28,9 +28,11 @@ class Stored:
 
     def _public_state(self) -> dict[str, Any]:
         """Numbers, text, arrays, containers and other `Stored` objects, under names that will not change."""
-        if dataclasses.is_dataclass(self) and type(self).__dataclass_params__.frozen:  # type: ignore[attr-defined]
-            return {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init}
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        kind: Any = type(self)
+        if "__dataclass_params__" in vars(kind) and kind.__dataclass_params__.frozen:
+            return {field.name: getattr(self, field.name) for field in dataclasses.fields(kind) if field.init}
+        ours = kind.__module__.startswith("sglmg_cvx.")  # a user's subclass may need its private attributes
+        return {name: value for name, value in vars(self).items() if not (ours and name.startswith("_"))}
 
     def _rebuild(self, state: dict[str, Any]) -> None:
         """Fill a blank object from what `_public_state` gave."""
@@ -75,10 +77,14 @@ class ReadOnly(Stored):
 
 @cache
 def _public_name(kind: type) -> str | None:
-    if kind.__module__.startswith("sglmg_cvx."):
-        for module in PUBLIC_MODULES:
-            if getattr(import_module(module), kind.__name__, None) is kind:
-                return f"{module}.{kind.__name__}"
+    if not kind.__module__.startswith("sglmg_cvx."):
+        return None
+    for name, family in import_module("sglmg_cvx.model.losses").named_families().items():
+        if type(family) is kind:
+            return name
+    for module in PUBLIC_MODULES:
+        if getattr(import_module(module), kind.__name__, None) is kind:
+            return f"{module}.{kind.__name__}"
     return None
 
 

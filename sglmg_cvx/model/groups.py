@@ -11,11 +11,12 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
-from sglmg_cvx.model.records import ReadOnlyArrays, read_only
+from sglmg_cvx.model.records import read_only
+from sglmg_cvx.pickling import ReadOnly
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Groups(ReadOnlyArrays, Sequence[Array]):
+class Groups(ReadOnly, Sequence[Array]):
     """A sequence of sorted index arrays: group j is `members[starts[j]:starts[j + 1]]`.
 
     `members` is also the duplicated layout of problem (7): one entry per latent variable.

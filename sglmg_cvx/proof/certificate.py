@@ -13,6 +13,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.data import Data
+from sglmg_cvx.pickling import Stored
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
@@ -24,7 +25,7 @@ _EXACT_FIT = 1e-30  # a null deviance this small, in the family's unit, is a few
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Stored):
     """lower <= optimum <= P(point) <= upper, and P(point) - optimum <= gap <= relative_gap * scale.
 
     `gap` is subtracted before rounding, so it can be smaller than `upper - lower`. A finite gap also proves

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
@@ -18,7 +19,8 @@ from sglmg_cvx.inputs.grouping import make_grouping
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.model.losses import Family, family_from
-from sglmg_cvx.model.records import ReadOnlyArrays, read_only
+from sglmg_cvx.model.records import read_only
+from sglmg_cvx.pickling import ReadOnly
 from sglmg_cvx.proof.flat_columns import flat_basis
 from sglmg_cvx.solver.existence import refuse_if_unbounded
 from sglmg_cvx.solver.newton.coordinates import Coordinates
@@ -27,7 +29,7 @@ from sglmg_cvx.solver.proposal import Proposal
 from sglmg_cvx.solver.threads import quiet_and_serial
 
 
-class Problem(ReadOnlyArrays):
+class Problem(ReadOnly):
     """Minimise sum_i v_i loss(eta_i, y_i) + lam ||beta||_{G,d} + sum_k ridge_k beta_k^2 / 2.
 
     Here eta = b0 + X beta + offset, and v is `sample_weight` over its sum. The data are copied, and nothing
@@ -109,8 +111,12 @@ class Problem(ReadOnlyArrays):
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Problem cannot be changed; build a new one with the {name} that you want.")
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+    def _public_state(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_ARGUMENTS, *_LABELS)}
+
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        Problem.__init__(self, **{name: state[name] for name in _ARGUMENTS if name in state})
+        vars(self).update({name: state[name] for name in _LABELS})
 
     def __repr__(self) -> str:
         (n, p), sizes = self.X.shape, self.groups.sizes
@@ -157,7 +163,7 @@ class Problem(ReadOnlyArrays):
         if factor == 1:
             return self
         twin, data = copy.copy(self), self.data.with_ridge(ridge)
-        vars(twin).update(ridge=ridge, data=data, null_model=self.null_model, _original=self)
+        vars(twin).update(ridge=ridge, data=data, null_model=self.null_model, _original=self, _coordinates={})
         if ridge[data.roles(1.0).free].any():
             del vars(twin)["null_model"]
         return twin
@@ -184,6 +190,11 @@ class Problem(ReadOnlyArrays):
     def _explain_null(self, unproved: Proposal) -> Exception:
         cause = self.obstacle(1.0, unproved) or "the unpenalised columns may nearly separate the data."
         return CertificationError(f"The null model was not proved: {cause}")
+
+
+# A pickle holds each argument as the attribute of its name, and what the graph and the names came to.
+_ARGUMENTS = tuple(name for name in inspect.signature(Problem).parameters if name != "graph")
+_LABELS = ("feature_names", "group_names", "left_out", "from_graph")
 
 
 def _per_row(values: Any, name: str, X: Any, n: int) -> Array:

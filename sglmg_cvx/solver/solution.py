@@ -13,7 +13,7 @@ from scipy import sparse
 from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import group_lengths
-from sglmg_cvx.model.records import ReadOnlyArrays
+from sglmg_cvx.pickling import ReadOnly, Stored
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import Certificate, certify, certify_many
 from sglmg_cvx.solver.problem import Problem
@@ -22,8 +22,25 @@ from sglmg_cvx.solver.proposal import Proposal
 Setting = tuple[Problem, float]  # a problem and a lam
 
 
+def point_state(point: Point) -> dict[str, Any]:
+    """A point as a pickle holds it."""
+    return {
+        "intercept": point.intercept,
+        "coef": point.coef,
+        "active_groups": point.groups,
+        "parts": point.parts,
+    }
+
+
+def point_from(state: dict[str, Any]) -> Point:
+    """Take what `point_state` gave out of a pickle's state."""
+    point = Point(*map(state.pop, ("intercept", "coef", "active_groups", "parts")))
+    point.lock_arrays()
+    return point
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(ReadOnlyArrays):
+class Solution(ReadOnly):
     """A point, and the certificate that says how far its objective is from the optimum."""
 
     problem: Problem
@@ -37,6 +54,14 @@ class Solution(ReadOnlyArrays):
     def __post_init__(self) -> None:
         self.point.lock_arrays()
         self.lock_arrays()
+
+    def _public_state(self) -> dict[str, Any]:
+        state = super()._public_state()
+        return state | point_state(state.pop("point"))
+
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        point = point_from(state)
+        super()._rebuild(state | {"point": point})
 
     @property
     def coef(self) -> Array:
@@ -107,7 +132,7 @@ def prove(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Path(Sequence[Solution]):
+class Path(Stored, Sequence[Solution]):
     """Solutions in the order that their lams were given."""
 
     solutions: tuple[Solution, ...]

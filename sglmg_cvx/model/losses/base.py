@@ -10,6 +10,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.pickling import Stored
 
 # How far `interior` stays from the edge of the conjugate's domain: relative to y, and from zero.
 RELATIVE_MARGIN = 2.0**-50
@@ -31,7 +32,7 @@ def typical_size(y: Array) -> float:
 
 
 @dataclass(frozen=True)
-class Family(ABC):
+class Family(Stored, ABC):
     """A convex loss in the linear predictor eta, with the residual r = -loss'.
 
     The proofs trust `statistic`, `loss`, `residual`, `curvature`, `conjugate` and `saturated`, which take
