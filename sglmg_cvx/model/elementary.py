@@ -1,18 +1,64 @@
-"""Elementary functions on arrays of floats or of `arb` balls, so that a formula is written once for both."""
+"""The functions that a loss may use, besides `+`, `-`, `*`, `/`, `**` and `abs`.
+
+Each works on floats, on the balls of the proof, and on the derivatives that are carried along with them.
+
+Examples
+--------
+>>> import numpy as np
+>>> import sglmg_cvx as sg
+>>> sg.elementary.softplus(np.array([0.0, 800.0])).round(4).tolist()
+[0.6931, 800.0]
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 from flint import arb
-from numpy import ndarray as Array
+from scipy.special import log_ndtr
+
+from sglmg_cvx.model.arithmetic import Arithmetic, Numbers
+
+__all__ = ["exp", "log", "log1p", "log_normal_cdf", "maximum", "minimum", "softplus", "sqrt"]
 
 
-def _on_floats_or_balls(name: str) -> Callable[[Array], Array]:
-    on_floats, on_balls = getattr(np, name), np.frompyfunc(getattr(arb, name), 1, 1)
-    return lambda x: on_balls(x) if x.dtype == object else on_floats(x)
+def _function(name: str, on_floats: Callable, on_arb: Callable, meaning: str) -> Callable[[Numbers], Numbers]:
+    on_arbs = np.frompyfunc(on_arb, 1, 1)
+
+    def function(x: Numbers) -> Numbers:
+        if isinstance(x, Arithmetic):
+            return getattr(x, name)()
+        return on_arbs(x) if getattr(x, "dtype", None) == np.object_ else on_floats(x)
+
+    function.__name__, function.__qualname__, function.__doc__ = name, name, meaning
+    return function
 
 
-exp = _on_floats_or_balls("exp")
-log = _on_floats_or_balls("log")
-log1p = _on_floats_or_balls("log1p")
-sqrt = _on_floats_or_balls("sqrt")
+def _log_normal_cdf(x: arb) -> arb:
+    tail = (abs(x) / arb(2).sqrt()).erfc() / 2
+    return (-tail).log1p() if x > 0 else ((-x / arb(2).sqrt()).erfc() / 2).log()
+
+
+exp = _function("exp", np.exp, arb.exp, "e to the power x.")
+log = _function("log", np.log, arb.log, "The natural logarithm of x.")
+log1p = _function("log1p", np.log1p, arb.log1p, "log(1 + x).")
+sqrt = _function("sqrt", np.sqrt, arb.sqrt, "The square root of x.")
+log_normal_cdf = _function(
+    "log_normal_cdf", log_ndtr, _log_normal_cdf, "log P(Z <= x), for a standard normal Z."
+)
+_larger_arb = np.frompyfunc(lambda a, b: arb(a).max(arb(b)), 2, 1)
+
+
+def maximum(a: Numbers, b: Numbers) -> Numbers:
+    """The larger of a and b, entry by entry."""
+    # NumPy would compare `arb` balls, and an undecided comparison is False.
+    return _larger_arb(a, b) if getattr(a, "dtype", None) == np.object_ else np.maximum(a, b)
+
+
+def minimum(a: Numbers, b: Numbers) -> Numbers:
+    """The smaller of a and b, entry by entry."""
+    return -maximum(-a, -b)
+
+
+def softplus(x: Numbers) -> Numbers:
+    """log(1 + e^x), which does not overflow."""
+    return maximum(x, 0.0) + log1p(exp(-abs(x)))

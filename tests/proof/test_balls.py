@@ -45,6 +45,68 @@ def test_float_balls_hold_the_exact_result(seed, span, operation):
 
 
 @given(seeds, exponents)
+def test_sparse_products_totals_ranges_and_maxima_hold(seed, span):
+    rng = np.random.default_rng(seed)
+    (a, corner), (b, other) = drawn(rng, (2, 40), span), drawn(rng, (2, 40), span)
+    matrix = drawn(rng, (40, 5), span)[0].mid * (rng.random((40, 5)) < rng.random(5))
+    assert holds(a @ sparse.csr_array(matrix), corner @ exact(matrix))
+    assert holds(a.total(), corner.sum(axis=1))
+    assert holds(a.maximum(b), np.maximum(corner, other))
+    assert holds(abs(a * 1), abs(corner))
+    assert holds(a.widened(b), corner + other)
+    starts, ends = np.sort(rng.integers(0, 41, (2, 9)), axis=0)
+    wanted = np.array([[sum(row[i:j]) for i, j in zip(starts, ends, strict=True)] for row in corner])
+    assert holds(a.range_sums(starts, ends), wanted)
+    with precision(4000):
+        assert (ArbBalls(corner).range_sums(starts, ends).to_arb() == to_arb(wanted)).all()
+        assert (
+            (ArbBalls(corner) @ sparse.csr_array(matrix)).to_arb() == to_arb(corner @ exact(matrix))
+        ).all()
+
+
+def encloses(function, mid, share):
+    """Where the result is decided, and whether there it holds `arb`'s values at both ends of the balls."""
+    with precision(200), np.errstate(all="ignore"):
+        rad = np.abs(mid) * share
+        balls = getattr(FloatBalls(mid, rad if share else None), function)()
+        decided = np.isfinite(balls.mid + balls.rad)
+        for side in (-1, 1):
+            values = getattr(ArbBalls(mid) + ArbBalls(rad) * side, function)().to_arb()
+            assert (abs(values - balls.mid)[decided] <= balls.rad[decided]).all()
+    return balls, decided
+
+
+EDGES = np.array([0, 5e-324, 1e-300, 2.0**-11, 3 * 2.0**-11, 1, 599.9995, 600, 700, 709, 746, 1e4])
+EDGES = np.concatenate([EDGES, np.nextafter(EDGES, 0), np.nextafter(EDGES, np.inf)])
+
+
+@pytest.mark.parametrize("share", [0, 1e-15, 1e-3, 0.4, 0.9, 3])
+def test_exp_log_and_reciprocal_hold_over_the_whole_range(share):
+    rng = np.random.default_rng(0)
+    x = np.concatenate([rng.uniform(-750, 750, 3000), rng.standard_normal(3000), EDGES, -EDGES])
+    balls, decided = encloses("exp", x, share)
+    assert (decided == ((x <= 700) & (abs(x) * share <= 1))).all()
+    if not share:
+        assert (balls.rad < 5e-16 * balls.mid)[abs(x) < 500].all()
+    x = np.concatenate([np.exp(rng.uniform(-744, 709, 3000)), 1 + x / 1e3, EDGES, -EDGES])
+    for function in ("log", "reciprocal", "sqrt"):
+        _, decided = encloses(function, x, share)
+        assert share > 0.4 or decided[(x > 1e-250) & (x < 1e250)].all()
+
+
+def test_every_table_entry_of_exp_is_within_its_bound():
+    encloses("exp", np.concatenate([np.arange(-600.0, 701), np.arange(1024) / 1024 + 2.0**-11]), 0)
+
+
+@pytest.mark.parametrize("kind", [FloatBalls, ArbBalls])
+def test_balls_refuse_what_would_lose_their_bounds(kind):
+    x = kind(np.ones(3))
+    for misuse in (lambda: x > 0, lambda: x == 1, lambda: np.where(True, x, 0), lambda: np.tanh(x)):
+        with pytest.raises(TypeError):
+            misuse()
+
+
+@given(seeds, exponents)
 def test_sums_and_magnitudes_hold(seed, span):
     rng = np.random.default_rng(seed)
     (a, corner), marks = drawn(rng, (2, 40), span), (rng.random((5, 40)) < 0.7).astype(int)
