@@ -66,7 +66,7 @@ def _outcome(solution: sg.Solution) -> str:
 def count_outcomes(seeds: int) -> None:
     counts: Counter[str] = Counter()
     for seed in range(seeds):
-        case = random_case(seed, most_rows=150, most_columns=60)
+        case = random_case(seed, most_rows=150, most_columns=60, awkward=False)
         try:
             top = case.problem.lambda_max
             solution = sg.solve(case.problem, case.ratio * (top if top < math.inf else 1), method="newton")

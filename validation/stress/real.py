@@ -13,7 +13,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -78,8 +77,5 @@ def _arguments(data: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
 
 def real_cases(data: Path) -> Iterator[Case]:
     for name, family, arguments in _arguments(data):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*were left out")
-            problem = sg.Problem(family=family, **arguments)
         for ratio in _RATIOS:
-            yield Case(f"{name}, {family}, {ratio:g} lambda_max", problem, ratio, "conic")
+            yield Case(f"{name}, {family}, {ratio:g} lambda_max", arguments | {"family": family}, ratio)
