@@ -16,6 +16,7 @@ from .files.public import ReadWarning as ReadWarning
 from .files.public import read_graph as read_graph
 from .files.public import read_groups as read_groups
 from .files.public import read_table as read_table
+from .learn.additive.compatibility import additive_compatibility as additive_compatibility
 from .learn.additive.estimators import SparseAdditiveClassifier as SparseAdditiveClassifier
 from .learn.additive.estimators import SparseAdditiveRegressor as SparseAdditiveRegressor
 from .learn.additive.estimators_cv import SparseAdditiveClassifierCV as SparseAdditiveClassifierCV
@@ -54,13 +55,12 @@ from .solver.solve import solve_path as solve_path
 from .theory.asymptotics import AsymptoticCovariance as AsymptoticCovariance
 from .theory.asymptotics import asymptotic_covariance as asymptotic_covariance
 from .theory.compatibility import Compatibility as Compatibility
-from .theory.compatibility import additive_compatibility as additive_compatibility
 from .theory.compatibility import compatibility as compatibility
-from .theory.estimation import Errors as Errors
+from .theory.estimation import EstimationErrors as EstimationErrors
 from .theory.estimation import estimation_errors as estimation_errors
-from .theory.oracle_bounds import Constants as Constants
 from .theory.oracle_bounds import OracleBounds as OracleBounds
-from .theory.oracle_bounds import Reading as Reading
+from .theory.oracle_bounds import OracleConstants as OracleConstants
+from .theory.oracle_bounds import OracleReading as OracleReading
 from .theory.oracle_bounds import oracle_bounds as oracle_bounds
 from .theory.penalty_levels import additive_theory_lambdas as additive_theory_lambdas
 from .theory.penalty_levels import conjugate_exponent as conjugate_exponent

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
@@ -13,22 +14,43 @@ from scipy import sparse
 from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import group_lengths
+from sglmg_cvx.pickling import ReadOnly
+from sglmg_cvx.reports import Report
 
-if TYPE_CHECKING:
-    from sglmg_cvx.norm.graph_norm import GraphNorm
-
-_TIE = 1e-11
+TIE = 1e-9  # in questions of structure, numbers that agree to this share of their size count as equal
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decomposition:
-    """beta = sum_j W_j at the least cost, `value` = sum_j d_j ||W_j||. Only the two bounds are proved."""
+class Decomposition(ReadOnly, Report):
+    """The cheapest way to write a vector as a sum of parts W_j. `GraphNorm.decompose` returns it.
 
-    norm: GraphNorm
+    Only `lower` and `upper` are proved.
+
+    Attributes
+    ----------
+    norm : GraphNorm
+    beta : ndarray
+    value : float
+        The norm of `beta`, which is the parts' cost, `sum_j d_j ||W_j||`.
+    parts : ndarray
+        Every `W_j[N_j]`, end to end as in the paper's problem (7).
+    witness : ndarray
+        The vector u that is zero off the support and has dual norm 1 and `u'beta = value`.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+    >>> norm.decompose([1, 4, 3]).latent.toarray().round(9)
+    array([[1., 1., 0.],
+           [0., 3., 3.]])
+    """
+
+    norm: Any  # a GraphNorm, whose module imports this one
     beta: Array
     value: float
-    parts: Array  # every W_j[N_j], end to end as in problem (7)
-    witness: Array  # u: zero off the support, with dual norm 1 and u'beta = value
+    parts: Array
+    witness: Array
 
     @cached_property
     def _bounds(self) -> tuple[float, float]:
@@ -36,10 +58,12 @@ class Decomposition:
 
     @property
     def lower(self) -> float:
+        """A proved lower bound on the norm."""
         return self._bounds[0]
 
     @property
     def upper(self) -> float:
+        """A proved upper bound on the norm."""
         return self._bounds[1]
 
     @property
@@ -67,32 +91,31 @@ class Decomposition:
 
     @property
     def active_group_names(self) -> Names:
+        """The names of the active groups."""
         return tuple(self.norm.group_names[j] for j in self.active_groups)
 
     @property
     def tight_groups(self) -> Array:
-        """The groups with ||u[N_j]|| = d_j > 0, to 11 digits. Only they can be active."""
+        """The groups with ||u[N_j]|| = d_j > 0, to nine digits. Only they can be active."""
         groups, weights = self.norm.groups, self.norm.group_weights
         reach = group_lengths(groups, self.witness[groups.members])
-        return np.flatnonzero((weights > 0) & (reach >= weights * (1 - _TIE)))
+        return np.flatnonzero((weights > 0) & (reach >= weights * (1 - TIE)))
 
     @cached_property
     def unique(self) -> bool:
-        """Whether no other parts have this cost. It is decided in floating point, with ties to 11 digits."""
+        """Whether no other parts are as cheap. Numbers that agree to nine digits count as equal."""
         groups, tight = self.norm.groups, self.tight_groups
         costless = groups.spread(1.0 * (self.norm.group_weights == 0))
         if (costless[~self.norm.unpenalized] > 1).any():
             return False
         system = groups.take(tight).incidence[:, np.flatnonzero(self.witness)].T.tocsc()
-        carrying = np.abs(self.parts) > _TIE * np.abs(self.beta[groups.members])
+        carrying = np.abs(self.parts) > TIE * np.abs(self.beta[groups.members])
         return _is_only_solution(system, np.isin(tight, groups.owners[carrying]))
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         names = self.active_group_names
-        return (
-            f"Decomposition: norm {self.value:.15g}, {'unique' if self.unique else 'not unique'}\n"
-            f"  {len(names)} of {len(self.norm.groups)} groups active{': ' * bool(names)}{listing(names)}"
-        )
+        yield f"Decomposition: norm {self.value:.15g}, {'unique' if self.unique else 'not unique'}"
+        yield f"{len(names)} of {len(self.norm.groups)} groups active{': ' * bool(names)}{listing(names)}"
 
 
 def _is_only_solution(system: sparse.csc_array, used: Array) -> bool:
@@ -103,7 +126,7 @@ def _is_only_solution(system: sparse.csc_array, used: Array) -> bool:
     if not used.any():
         return True
     gram = (system[:, used].T @ system[:, used]).toarray()
-    if dpstrf(gram, tol=_TIE * gram.diagonal().max())[2] < len(gram):
+    if dpstrf(gram, tol=TIE * gram.diagonal().max())[2] < len(gram):
         return False
     if used.all():
         return True

@@ -1,11 +1,13 @@
-"""The norm and its proximal operator as one dual problem, in units where every number is at most 1.
+"""The dual problem that gives both the norm and its proximal operator, scaled so that no number exceeds 1.
 
-    maximise  sum_k (b_k u_k - shift_k u_k^2 / 2)   subject to   A u^2 <= 1.
+    maximise  sum_k (b_k u_k - shift_k u_k^2 / 2)   subject to   A u^2 <= 1,   one constraint per group.
 
-With price_k the least weight of a group that holds column k, u_k is the dual witness over price_k,
-b_k is |beta_k| price_k over its largest value, and A_jk = (price_k / d_j)^2 for k in N_j. The multipliers
-tau >= 0 give u = b / (shift + A' tau), and minimise sum_k b_k u_k + sum_j tau_j. The norm has no shift,
-and tau_j is then what group j costs: d_j ||W_j||.
+Let price_k be the least weight of a group that holds column k. Then u_k is the dual vector over price_k,
+b_k is |beta_k| price_k over its largest value, and A_jk = (price_k / d_j)^2 for k in N_j.
+
+The constraints' multipliers tau >= 0 give u = b / cover, where cover = shift + A' tau. They minimise
+sum_k b_k u_k + sum_j tau_j. For the norm the shift is 0, and tau_j is then group j's cost, d_j ||W_j||.
+A group's load is its entry of A u^2: at the optimum it is 1 where tau_j > 0, and at most 1 elsewhere.
 """
 
 from __future__ import annotations
@@ -28,8 +30,8 @@ class DualProblem:
     entries: Array  # of A, in the layout of `groups.members`
     b: Array
     shift: Array
-    ids: Array  # which of the original groups these are
-    columns: Array  # and which columns
+    ids: Array  # the positions of these groups among all groups
+    columns: Array  # the positions of these columns among all columns
 
     def loads(self, s: Array) -> Array:
         """A s."""
@@ -44,12 +46,12 @@ class DualProblem:
         return self.shift + self.spread(tau)
 
     def merit(self, tau: Array) -> float:
-        """What the multipliers minimise. Without a shift it is at least twice the norm."""
+        """The function of the multipliers that is minimised."""
         return self.b @ (self.b / self.cover(tau)) + tau.sum()
 
 
 def dual_problems(groups: Groups, entries: Array, b: Array, shift: Array) -> DualProblem:
-    """The problems of all the rows of b, side by side as one. Row i has the columns i p to i p + p - 1."""
+    """One block-diagonal problem for all the rows of b. Row i has the columns i p to i p + p - 1."""
     (rows, p), used = b.shape, b > NEGLIGIBLE
     row, entry = used[:, groups.members].nonzero()
     columns, owners = np.flatnonzero(used), row * len(groups) + groups.owners[entry]

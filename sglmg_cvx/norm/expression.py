@@ -6,7 +6,7 @@ only where the model pushes it down. This atom hands the solver the cones, and e
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cvxpy as cp
 from cvxpy.atoms.affine.affine_atom import AffAtom
@@ -14,14 +14,11 @@ from cvxpy.atoms.affine.affine_atom import AffAtom
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.solver.conic.latent_parts import LatentParts
 
-if TYPE_CHECKING:
-    from sglmg_cvx.norm.graph_norm import GraphNorm
-
 
 class NormAtom(AffAtom):
-    """To a solver it is its first argument, the cost of any parts that add up to the second, beta."""
+    """A solver sees `cost`, the cost of any parts that add up to `beta`. Its value is the norm of `beta`."""
 
-    def __init__(self, cost: cp.Expression, beta: cp.Expression, norm: GraphNorm) -> None:
+    def __init__(self, cost: cp.Expression, beta: cp.Expression, norm: Any) -> None:
         self._norm = norm
         super().__init__(cost, beta)
 
@@ -44,7 +41,7 @@ class NormAtom(AffAtom):
         return False
 
     def copy(self, args: Any = None, id_objects: Any = None) -> Any:
-        """Once the cones are compiled the atom steps aside, so that no back end needs to know it."""
+        """Once CVXPY has made `cost` affine, it replaces the atom, which no back end knows."""
         return args[0] if args and args[0].is_affine() else super().copy(args, id_objects)
 
     def numeric(self, values: list[Any]) -> Any:
@@ -55,10 +52,10 @@ class NormAtom(AffAtom):
         return None if beta is None else self.numeric([None, beta])
 
 
-def norm_expression(norm: GraphNorm, beta: Any) -> cp.Expression:
-    if not (isinstance(beta, cp.Expression) and beta.shape == (norm.n_features,) and beta.is_affine()):
+def norm_expression(norm: Any, beta: Any) -> cp.Expression:
+    if not (isinstance(beta, cp.Expression) and beta.shape == (norm.groups.n_columns,) and beta.is_affine()):
         raise InputError(
-            f"beta must be an affine CVXPY expression of shape ({norm.n_features},); got "
+            f"beta must be an affine CVXPY expression of shape ({norm.groups.n_columns},); got "
             f"{type(beta).__name__} of shape {getattr(beta, 'shape', None)}. For numbers, call norm(beta)."
         )
     kept = ~norm.unpenalized

@@ -6,45 +6,65 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterator
 from functools import cached_property
-from numbers import Integral
-from operator import length_hint
 from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
-from scipy import sparse
 
 from sglmg_cvx.errors import CertificationError, InputError
-from sglmg_cvx.inputs.arguments import MOST_COLUMNS, listing, number
+from sglmg_cvx.inputs.arguments import listing, number
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.inputs.grouping import make_grouping
 from sglmg_cvx.inputs.vectors import finite_by_column
 from sglmg_cvx.model.groups import Groups, group_lengths
-from sglmg_cvx.model.records import ReadOnlyArrays, read_only
+from sglmg_cvx.model.records import read_only
 from sglmg_cvx.norm.decomposition import Decomposition
+from sglmg_cvx.norm.features import given_features, implied_features
 from sglmg_cvx.norm.norm_solver import NormSolver, Split, suits_newton
+from sglmg_cvx.pickling import ReadOnly
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
 from sglmg_cvx.proof.norm_interval import norm_interval
+from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.threads import quiet_and_serial
 
 _TOLERANCE = 1e-12
 
 
-class GraphNorm(ReadOnlyArrays):
-    """The norm of a graph, or of any overlapping groups.
+class GraphNorm(ReadOnly, Report):
+    """The G,d-norm of a graph, or of any overlapping groups.
 
     `norm(beta)`, `dual`, `bounds` and `prox` take one vector, or an array with vectors along its last axis.
+    A dict, a Series or a DataFrame is matched to the columns by name.
 
     Parameters
     ----------
-    graph, groups, group_weights : as in `Problem`. The columns of a group of weight 0 cost nothing, and a
-        column that lies only in groups of infinite weight must be zero.
-    features : the number of columns, or their names in order. By default, whole-number nodes are sorted and
-        other names keep the order in which they first appear. A set is read in sorted order.
+    graph, groups, group_weights
+        As in `Problem`. The columns of a group of weight 0 cost nothing. A column that lies only in groups
+        of infinite weight makes the norm infinite unless it is zero.
+    features : int or sequence, optional
+        The number of columns, or their names in order. By default, whole-number nodes are sorted and other
+        names keep the order in which they first appear. A set is read in sorted order.
+
+    Attributes
+    ----------
+    groups : sequence of arrays
+        The positions of each group's columns.
+    group_weights : ndarray
+        The weights d_j.
+    feature_names, group_names : tuple
+        For a graph, each neighbourhood has the name of the column at its centre.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> norm = sg.GraphNorm(nx.path_graph(3), group_weights="unit")
+    >>> round(norm([1, 2, 2]), 12)
+    3.0
     """
 
     groups: Groups
@@ -62,7 +82,7 @@ class GraphNorm(ReadOnlyArrays):
                 "graph must be a graph; got a Problem. For its norm, call GraphNorm.of(problem)."
             )
         groups = list(groups) if isinstance(groups, Iterator) else groups
-        names = _features(graph, groups) if features is None else _given_features(features)
+        names = implied_features(graph, groups) if features is None else given_features(features)
         positions = names == tuple(range(len(names)))
         found = make_grouping(graph, groups, group_weights, len(names), None if positions else names)
         if found.left_out:
@@ -73,7 +93,27 @@ class GraphNorm(ReadOnlyArrays):
 
     @classmethod
     def of(cls, problem: Any) -> GraphNorm:
-        """The norm that a `Problem` penalises. A `GraphNorm` stands for itself."""
+        """The norm that a problem penalises. Its `unpenalized` columns cost nothing.
+
+        The ridge term, `l1_weights` and `bounds` are no part of it. With several responses, the penalty is
+        this norm of the lengths of the coefficients' rows.
+
+        Parameters
+        ----------
+        problem : Problem or GraphNorm
+            A norm is returned as it is.
+
+        Returns
+        -------
+        GraphNorm
+
+        Examples
+        --------
+        >>> import sglmg_cvx as sg
+        >>> problem = sg.Problem([[1, 0], [0, 1]], [1, 2], unpenalized=[0])
+        >>> sg.GraphNorm.of(problem)([5, -2])
+        2.0
+        """
         if isinstance(problem, GraphNorm):
             return problem
         if not isinstance(problem, Problem):
@@ -87,15 +127,16 @@ class GraphNorm(ReadOnlyArrays):
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A GraphNorm cannot be changed; build a new one with the {name} that you want.")
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         sizes, weights = self.groups.sizes, self.group_weights
-        return (
+        yield (
             f"GraphNorm: {self.n_features} columns, {len(sizes)} groups of {sizes.min()} to {sizes.max()}, "
             f"weights {weights.min():.4g} to {weights.max():.4g}"
         )
 
     @property
     def n_features(self) -> int:
+        """The number of columns."""
         return len(self.feature_names)
 
     @cached_property
@@ -116,48 +157,116 @@ class GraphNorm(ReadOnlyArrays):
         return np.asarray(rows[:, self._solver.roles.fixed].any(axis=1))
 
     def _split(self, rows: Array, exactly: bool = False) -> Split:
-        norm_solver = self._solver
-        exactly = exactly or suits_newton(norm_solver.groups, len(rows))
+        solver = self._solver
+        exactly = exactly or suits_newton(solver.groups, len(rows))
         with quiet_and_serial():
-            split = norm_solver.exactly(rows) if exactly else norm_solver.roughly(rows)
-            split = split.amended(split.loose(_TOLERANCE), lambda chosen: norm_solver.exactly(rows[chosen]))
-            for i in split.loose(_TOLERANCE)[:1]:
-                raise CertificationError(
-                    f"The norm was not found to {_TOLERANCE:g}: "
-                    f"it is between {split.lower[i]} and {split.upper[i]}."
-                )
+            split = solver.exactly(rows) if exactly else solver.roughly(rows)
+            split = split.amended(split.loose(_TOLERANCE), lambda chosen: solver.exactly(rows[chosen]))
+            failed = np.union1d(split.loose(_TOLERANCE), split.crossed(_TOLERANCE))
+        if len(failed):
+            raise CertificationError(
+                f"The norm was not found to {_TOLERANCE:g}: its lower bound is {split.lower[failed[0]]}, "
+                f"and its upper bound {split.upper[failed[0]]}."
+            )
         return split
 
     def __call__(self, beta: Any) -> Any:
-        """The norm, to a relative error of 1e-12."""
+        """The norm, to a relative error of 1e-12.
+
+        Parameters
+        ----------
+        beta : array-like
+            One vector, or several along the last axis.
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import sglmg_cvx as sg
+        >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+        >>> norm([[1, 4, 2], [1, 0, 2]]).round(9)
+        array([5., 3.])
+        """
         rows, shape = self._rows(beta, "beta")
         return _shaped(np.where(self._is_infinite(rows), math.inf, self._split(rows).upper), shape)
 
     def bounds(self, beta: Any) -> tuple[Any, Any]:
-        """lower <= norm <= upper, proved in ball arithmetic."""
+        """Bounds on the norm, proved in ball arithmetic.
+
+        Parameters
+        ----------
+        beta : array-like
+            One vector, or several along the last axis.
+
+        Returns
+        -------
+        lower, upper : float or ndarray
+
+        Examples
+        --------
+        >>> import sglmg_cvx as sg
+        >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+        >>> lower, upper = norm.bounds([1, 4, 2])
+        >>> lower <= 5 <= upper
+        True
+        """
         rows, shape = self._rows(beta, "beta")
-        split, norm_solver = self._split(rows), self._solver
+        split, solver = self._split(rows), self._solver
         with precision(96), quiet_and_serial():
-            balls = norm_interval(
-                norm_solver.data, ArbBalls(rows), *norm_solver.parts(rows, split.tau), split.witness
-            )
+            balls = norm_interval(solver.data, ArbBalls(rows), *solver.parts(rows, split.tau), split.witness)
             ends = [[max(float_below(x), 0.0) for x in balls[0]], [float_above(x) for x in balls[1]]]
         lower, upper = np.where(self._is_infinite(rows), math.inf, ends)
+        if (lower > upper).any():
+            raise CertificationError("The proved bounds on the norm cross, so the proof's code is at fault.")
         return _shaped(lower, shape), _shaped(upper, shape)
 
     def dual(self, u: Any) -> Any:
-        """max_j ||u[N_j]|| / d_j."""
+        """The dual norm, `max_j ||u[N_j]|| / d_j`.
+
+        Parameters
+        ----------
+        u : array-like
+            One vector, or several along the last axis.
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import sglmg_cvx as sg
+        >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+        >>> norm.dual([3, 4, 1])
+        5.0
+        """
         rows, shape = self._rows(u, "u")
-        norm_solver = self._solver
+        solver = self._solver
         with np.errstate(over="ignore"):
-            ratios = (
-                group_lengths(norm_solver.groups, rows[:, norm_solver.groups.members]) / norm_solver.weights
-            )
-        unbounded = rows[:, norm_solver.roles.free].any(axis=1)
+            ratios = group_lengths(solver.groups, rows[:, solver.groups.members]) / solver.weights
+        unbounded = rows[:, solver.roles.free].any(axis=1)
         return _shaped(np.where(unbounded, math.inf, ratios.max(axis=1, initial=0.0)), shape)
 
     def decompose(self, beta: Any) -> Decomposition:
-        """Optimal parts W^(j), with exact zeros, and the dual witness that shows them to be optimal."""
+        """The cheapest parts W_j, with exact zeros, and the dual vector that shows them to be cheapest.
+
+        Parameters
+        ----------
+        beta : array-like
+            One vector.
+
+        Returns
+        -------
+        Decomposition
+
+        Examples
+        --------
+        >>> import sglmg_cvx as sg
+        >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+        >>> norm.decompose([3, 4, 0]).active_group_names
+        (0,)
+        """
         rows, shape = self._rows(beta, "beta")
         if shape:
             raise InputError(f"beta must be one vector; got shape {(*shape, self.n_features)}.")
@@ -173,7 +282,27 @@ class GraphNorm(ReadOnlyArrays):
         )
 
     def prox(self, v: Any, step: float = 1.0) -> Array:
-        """The x that minimises ||x - v||^2 / 2 + step ||x||_{G,d}, with exact zeros."""
+        """The proximal operator: the x that minimises `||x - v||^2 / 2 + step ||x||_{G,d}`.
+
+        Parameters
+        ----------
+        v : array-like
+            One vector, or several along the last axis.
+        step : float, default 1
+            At least 0.
+
+        Returns
+        -------
+        ndarray
+            Of the shape of `v`, with exact zeros.
+
+        Examples
+        --------
+        >>> import sglmg_cvx as sg
+        >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+        >>> norm.prox([3, 4, 0.5]).round(9)
+        array([2.4, 3.2, 0. ])
+        """
         (rows, shape), step = self._rows(v, "v"), number(step, "step")
         if step:
             with quiet_and_serial():
@@ -181,7 +310,28 @@ class GraphNorm(ReadOnlyArrays):
         return rows.reshape(*shape, self.n_features)
 
     def expression(self, beta: Any) -> Any:
-        """The norm of an affine CVXPY vector: a convex expression, for an objective or a constraint."""
+        """The norm as a convex CVXPY expression, for an objective or a constraint.
+
+        Parameters
+        ----------
+        beta : cvxpy.Expression
+            An affine vector with one entry per column.
+
+        Returns
+        -------
+        cvxpy.Expression
+            Its `value` is the norm of the value of `beta`.
+
+        Examples
+        --------
+        >>> import cvxpy as cp
+        >>> import sglmg_cvx as sg
+        >>> norm = sg.GraphNorm(groups=[[0, 1], [1, 2]], group_weights="unit")
+        >>> x = cp.Variable(3)
+        >>> model = cp.Problem(cp.Maximize(x @ [3, 4, 1]), [norm.expression(x) <= 1])
+        >>> round(float(model.solve(cp.CLARABEL)), 5)
+        5.0
+        """
         from sglmg_cvx.norm.expression import norm_expression
 
         return norm_expression(self, beta)
@@ -189,41 +339,3 @@ class GraphNorm(ReadOnlyArrays):
 
 def _shaped(values: Array, shape: tuple[int, ...]) -> Any:
     return values.reshape(shape) if shape else float(values[0])
-
-
-def _given_features(features: Any) -> Names:
-    if isinstance(features, Integral) and 0 < int(features) <= MOST_COLUMNS:
-        return tuple(range(int(features)))
-    names = tuple(features) if isinstance(features, Iterable) and not isinstance(features, str) else ()
-    if not 0 < len(names) == len(set(map(str, names))):
-        raise InputError(
-            f"features must be a number from 1 to {MOST_COLUMNS:,}, or distinct names; "
-            f"got {str(features)[:60]}."
-        )
-    return names
-
-
-def _in_fixed_order(group: Any) -> Any:
-    """The order of a set of strings changes from one run of Python to the next."""
-    return sorted(group, key=str) if isinstance(group, Set) else group
-
-
-def _features(graph: Any, groups: Any) -> Names:
-    """What is malformed here gets a stand-in, and then its message from `make_grouping`."""
-    if graph is None and groups is None:
-        raise InputError("Give a graph or groups. For the graph with no edge, pass features=p.")
-    if isinstance(groups, Groups):
-        return tuple(range(groups.n_columns))
-    if hasattr(graph, "columns"):
-        return _given_features(graph.columns)
-    if graph is not None and not hasattr(graph, "adjacency"):
-        return _given_features(graph.shape[0] if sparse.issparse(graph) else length_hint(graph) or 1)
-    lists = [graph] if groups is None else groups.values() if isinstance(groups, Mapping) else groups
-    try:
-        names = tuple(dict.fromkeys(name for group in lists for name in _in_fixed_order(group)))
-    except TypeError:
-        return (0,)
-    if names and all(isinstance(name, Integral) for name in names):
-        # Groups hold positions, and may skip some; a graph's nodes are its columns, whatever their numbers.
-        return _given_features(sorted(map(int, names)) if groups is None else max(names) + 1)
-    return _given_features(names)

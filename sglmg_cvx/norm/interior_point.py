@@ -13,7 +13,7 @@ from scipy.sparse.linalg import splu
 from sglmg_cvx.norm.dual_problem import DualProblem
 
 _MOST_STEPS = 60
-_STRAGGLERS = 0.002  # a share of the problems that Newton finishes sooner, one by one
+_STRAGGLERS = 0.002  # stop when only this share of the problems is unsolved; Newton finishes those sooner
 _TO_BOUNDARY = 0.995
 _REGULARISATION = 1e-10  # lets the factorisation do without pivoting
 
@@ -45,6 +45,7 @@ def follow_central_path(
     path = _CentralPath(dual, _Blocks(of_column), _Blocks(of_group))
     best, best_tau, best_u = np.full(len(path.columns.starts), np.inf), path.tau, np.sqrt(path.s)
     for _ in range(_MOST_STEPS):
+        # 1. Keep each problem's best point so far.
         u, gap, value = path.duality_gap()
         better = gap / value < best
         best = np.where(better, gap / value, best)
@@ -52,6 +53,7 @@ def follow_central_path(
         best_u = np.where(path.columns.spread(better), u, best_u)
         if np.mean(~(best <= tol)) <= _STRAGGLERS:
             break
+        # 2. Take a step in the problems that are not yet solved.
         try:
             path.advance(gap, moving=best > tol)
         except RuntimeError:  # rounding made the system singular; the caller sees the gap
@@ -65,9 +67,9 @@ class _CentralPath:
     def __init__(self, dual: DualProblem, columns: _Blocks, rows: _Blocks) -> None:
         self.dual, self.columns, self.rows = dual, columns, rows
         groups, size = dual.groups, len(dual.b)
-        crowd = np.zeros(size)
-        np.maximum.at(crowd, groups.members, dual.loads(np.ones(size))[groups.owners])
-        self.s = 0.5 / crowd
+        heaviest_load = np.zeros(size)
+        np.maximum.at(heaviest_load, groups.members, dual.loads(np.ones(size))[groups.owners])
+        self.s = 0.5 / heaviest_load
         self.w = 1 - dual.loads(self.s)
         self.tau = np.ones(len(groups))
         self.A = groups.matrix(dual.entries)
@@ -88,8 +90,8 @@ class _CentralPath:
         dual, columns, rows, s, tau, w = self.dual, self.columns, self.rows, self.s, self.tau, self.w
         cover, u = dual.cover(tau), np.sqrt(s)
         slope = np.maximum(cover - dual.b / (2 * u), cover / 2)
-        give = w / tau + _REGULARISATION * dual.loads(s / slope)
-        self.system.data[self.diagonal] = np.concatenate([slope / s, -give])
+        compliance = w / tau + _REGULARISATION * dual.loads(s / slope)
+        self.system.data[self.diagonal] = np.concatenate([slope / s, -compliance])
         factors = splu(
             self.system, "MMD_AT_PLUS_A", 0.0, relax=1, panel_size=1, options={"SymmetricMode": True}
         )
@@ -103,11 +105,12 @@ class _CentralPath:
             fall = np.maximum(columns.max(-ds / s), rows.max(np.maximum(-dtau / tau, -dw / w)))
             return ds, dtau, dw, _TO_BOUNDARY / np.maximum(fall, _TO_BOUNDARY)
 
+        # The predictor aims at mu = 0. How far it gets sets the mu that the corrector aims at.
         ds, dtau, dw, length = direction(0.0, 0.0)
         mu = np.maximum(gap, rows.sum(tau * w)) / (rows.sizes + columns.sizes)
         mu *= np.clip((1 - length) ** 2, 1e-3, 0.5)
-        bend = rows.spread(length) * dtau * dw
-        ds, dtau, dw, length = direction(columns.spread(mu), rows.spread(mu) - bend)
+        second_order = rows.spread(length) * dtau * dw
+        ds, dtau, dw, length = direction(columns.spread(mu), rows.spread(mu) - second_order)
         length *= moving
         self.s = s + columns.spread(length) * ds
         self.tau, self.w = tau + rows.spread(length) * dtau, w + rows.spread(length) * dw

@@ -1,4 +1,4 @@
-"""From vectors to dual problems, and back to parts and witnesses. Nothing is proved."""
+"""Finds the norm, the parts and the dual witness of vectors in floating point. Nothing here is proved."""
 
 from __future__ import annotations
 
@@ -14,20 +14,20 @@ from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.dual_problem import DualProblem, dual_problems
 from sglmg_cvx.norm.interior_point import follow_central_path
-from sglmg_cvx.norm.projected_newton import MOST_ACTIVE_GROUPS, pruned, refine
+from sglmg_cvx.norm.projected_newton import FULL_PRECISION, MOST_ACTIVE_GROUPS, pruned, refine
+from sglmg_cvx.solver.parts import share_out
 
-FULL_PRECISION = 1e-13
-_ROUNDING = 2e-14  # at a tie, a group that is not needed keeps a share of about this size
+_LEAST_SHARE = 2e-14  # at a tie, a group that is not needed keeps a share of about this size
 _SUBNORMAL = 1e-320
 _ENTRIES_PER_BATCH = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Row by row: d_j ||W_j|| in units of `size`, for each group of a `NormSolver`, and the witness."""
+    """The decompositions of some vectors, one row each."""
 
-    tau: Array
-    witness: Array
+    tau: Array  # d_j ||W_j|| in units of `size`, for each group of the `NormSolver`
+    witness: Array  # a vector of dual norm 1
     size: Array
     lower: Array  # the norm lies between these, up to rounding
     upper: Array
@@ -36,11 +36,15 @@ class Split:
         """The rows whose norm is not yet known to this relative error."""
         return np.flatnonzero(~(self.lower >= self.upper * (1 - tol) - _SUBNORMAL))
 
+    def crossed(self, tol: float) -> Array:
+        """The rows whose lower bound exceeds the upper one by more than this relative error."""
+        return np.flatnonzero(self.lower > self.upper * (1 + tol) + _SUBNORMAL)
+
     def __getitem__(self, rows: Array) -> Split:
         return Split(**{name: values[rows] for name, values in vars(self).items()})
 
     def amended(self, rows: Array, redo: Callable[[Array], Split]) -> Split:
-        """With these rows found again."""
+        """A copy in which `redo(rows)` replaces these rows."""
         if len(rows) == 0:
             return self
         fields = {name: values.copy() for name, values in vars(self).items()}
@@ -50,7 +54,7 @@ class Split:
 
 
 class NormSolver:
-    """The penalised columns of a problem, and the cheapest of each set of identical groups over them."""
+    """Works on the penalised columns, and on the cheapest of each set of identical groups over them."""
 
     def __init__(self, data: Data) -> None:
         self.data, self.roles = data, data.roles(1.0)
@@ -70,7 +74,7 @@ class NormSolver:
         return b / np.where(unit > 0, unit, 1.0), (unit * largest)[:, 0]
 
     def dual_problem(self, vector: Array, step: float = 0.0) -> tuple[DualProblem, float]:
-        """With a step, the problem of the proximal operator."""
+        """The norm's dual problem and its unit; with a step, those of the proximal operator."""
         b, (size,) = self.scaled(vector[None])
         shift = (self.price * math.sqrt(step) / np.sqrt(size)) ** 2 if step else np.zeros(len(vector))
         return dual_problems(self.groups, self.entries, b, shift[None]), size
@@ -123,10 +127,7 @@ class NormSolver:
         groups = self.data.groups.take(self.ids[used])
         ratios = self.price[groups.members] / self.weights[used][groups.owners]
         shares = tau[:, used][:, groups.owners] * ratios * ratios
-        totals = np.zeros(vectors.shape, dtype=shares.dtype)
-        np.add.at(totals.T, groups.members, shares.T)
-        totals = np.where(totals == 0, 1.0, totals)
-        return self.ids[used], shares / totals[:, groups.members] * vectors[:, groups.members]
+        return self.ids[used], share_out(groups, vectors, shares)
 
     def latent(self, vector: Array, tau: Array) -> Array:
         """W in the layout of (7). A free or negligible entry goes whole into its cheapest group."""
@@ -161,11 +162,11 @@ def suits_newton(groups: Groups, count: int) -> bool:
 
 
 def optimal_multipliers(dual: DualProblem) -> tuple[Array, float]:
-    """With their error, as `refine` measures it."""
+    """Newton alone if that converges, or else from an interior point. Also returns `refine`'s error."""
     tau, error = np.zeros(len(dual.groups)), math.inf
     if suits_newton(dual.groups, 1):
         tau, error = refine(dual, tau, 20)
     if error > FULL_PRECISION:
         inside, u = follow_central_path(dual, 0 * dual.columns, 0 * dual.ids, FULL_PRECISION)
         tau, error = refine(dual, pruned(dual, inside, 1 - dual.loads(u * u)), 300)
-    return pruned(dual, tau, _ROUNDING), error
+    return pruned(dual, tau, _LEAST_SHARE), error

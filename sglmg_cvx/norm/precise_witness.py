@@ -1,4 +1,4 @@
-"""A dual witness beyond float64. Rounding leaves each constraint off by 1e-16, and a lower bound with it."""
+"""A dual witness beyond float64, for lower bounds on the norm that are tighter than 1e-16."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 
 
-def precise_witness(norm_solver: NormSolver, vectors: Array, tau: Array, witness: Array) -> Array:
+def precise_witness(solver: NormSolver, vectors: Array, tau: Array, witness: Array) -> Array:
     """The witnesses as exact `arb` numbers, after one Newton step on loads at the current precision."""
-    u, weights = ArbBalls(witness), to_arb(norm_solver.weights)
-    overloads = ((u * u).sums(norm_solver.groups.incidence).mid / (weights * weights) - 1).astype(float)
+    u, weights = ArbBalls(witness), to_arb(solver.weights)
+    overloads = ((u * u).sums(solver.groups.incidence).mid / (weights * weights) - 1).astype(float)
     change = np.zeros(witness.shape)
     for i in np.flatnonzero(tau.any(axis=1)):
-        dual, _ = norm_solver.dual_problem(vectors[i])
+        dual, _ = solver.dual_problem(vectors[i])
         multipliers = tau[i, dual.ids]
         with suppress(np.linalg.LinAlgError):  # the float64 witness still gives a bound
             step = newton_step(dual, multipliers, overloads[i, dual.ids], tie=-1e-15)

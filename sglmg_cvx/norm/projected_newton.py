@@ -1,4 +1,8 @@
-"""Projected Newton on the multipliers of one dual problem: all digits, and exact zeros."""
+"""Projected Newton on the multipliers of one dual problem. It gives all digits, and exact zeros.
+
+It shares the step in the multipliers with the Newton method for fits, but not the loop. Here beta is known,
+so there is no loss and no system in beta to factorise, and a step has a safe length with no line search.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +12,17 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.norm.dual_problem import DualProblem
 from sglmg_cvx.solver.newton.orthant import OrthantStep
+from sglmg_cvx.solver.newton.step import TIE as ROUNDING
 
+FULL_PRECISION = 1e-13
 MOST_ACTIVE_GROUPS = 6000
 _FEWEST_NEWCOMERS = 20
 _LARGEST_DENSE_BLOCK = 200_000
-_TIE = 2e-15  # a load this far above 1 is rounding
 _LARGEST_FALL = 0.45  # a step always descends if no column's cover falls by half
 
 
 def pruned(dual: DualProblem, tau: Array, least_share: Array | float) -> Array:
-    """The multipliers, less those that carry a smaller share than this of each of their columns."""
+    """Zero each multiplier that supplies less than `least_share` of the cover of every one of its columns."""
     groups = dual.groups
     shares = dual.entries * tau[groups.owners] / dual.cover(tau)[groups.members]
     return tau * (np.maximum.reduceat(shares, groups.starts[:-1]) > least_share)
@@ -35,7 +40,7 @@ def covering(dual: DualProblem, tau: Array) -> Array:
     )
 
 
-def newton_step(dual: DualProblem, tau: Array, excess_load: Array, tie: float = _TIE) -> Array:
+def newton_step(dual: DualProblem, tau: Array, excess_load: Array, tie: float = ROUNDING) -> Array:
     """The projected Newton step on the active groups and the most overloaded others."""
     cover, active = dual.cover(tau), np.flatnonzero(tau)
     newcomers = np.flatnonzero((tau == 0) & (excess_load > tie))
@@ -67,13 +72,16 @@ def _gram(dual: DualProblem, chosen: Array, roots: Array) -> Array:
 
 
 def _safe_move(dual: DualProblem, tau: Array, step: Array, cover: Array) -> Array:
-    """Hold back the groups whose columns would lose their cover; failing that, shorten the whole step."""
+    """tau + step, limited so that the merit falls.
+
+    If a column's cover would fall too far, first try limiting only its groups, then shorten the whole step.
+    """
     groups, moved = dual.groups, tau + step
     fall = 1 - dual.cover(moved) / cover
     if fall.max() <= _LARGEST_FALL:
         return moved
     held = np.where(groups.sums(fall > 0.9) > 0, np.maximum(moved, 0.1 * tau), moved)
-    if dual.merit(held) <= dual.merit(tau) * (1 + _TIE):
+    if dual.merit(held) <= dual.merit(tau) * (1 + ROUNDING):
         return held
     return tau + step * (_LARGEST_FALL / fall.max())
 
@@ -83,17 +91,21 @@ def refine(dual: DualProblem, tau: Array, most_steps: int) -> tuple[Array, float
     tau = covering(dual, tau)
     best, least, previous = tau, np.inf, np.inf
     for _ in range(most_steps):
+        # 1. Measure the error, and keep the best multipliers so far.
         cover = dual.cover(tau)
         load = dual.loads((dual.b / cover) ** 2)
         error = float(np.where(tau > 0, np.abs(load - 1), load - 1).max(initial=0.0))
-        if error > 0.1:  # this rescaling always descends, and mends a wrong order of magnitude at once
+        # Far from the optimum, rescale first: that always descends, and corrects any order of magnitude.
+        if error > 0.1:
             tau = covering(dual, tau * np.sqrt(load))
             cover = dual.cover(tau)
             load = dual.loads((dual.b / cover) ** 2)
         if error < least:
             best, least = tau, error
-        if error <= 2 * _TIE or previous / 2 < error < 1e-13:
+        # 2. Stop at rounding error, or when a small error no longer halves.
+        if error <= 2 * ROUNDING or previous / 2 < error < FULL_PRECISION:
             break
+        # 3. Take a Newton step.
         try:
             step = newton_step(dual, tau, load - 1)
         except np.linalg.LinAlgError:

@@ -21,7 +21,7 @@ from sglmg_cvx.plot.layout import arrange
 from sglmg_cvx.plot.parts import parts_of
 from sglmg_cvx.plot.style import COLORS, GREY, INK, axes_or_new, plain
 from sglmg_cvx.solver.solution import Solution
-from sglmg_cvx.theory.arguments import Penalty
+from sglmg_cvx.theory.arguments import NormOrProblem
 
 MOST_NODES = 5_000
 _WHOLE_GRAPH = 300  # above it, only the active groups are drawn
@@ -45,7 +45,7 @@ def active_graph(
     nonzero = (source.coef if isinstance(source, Solution) else latent.sum(axis=0)) != 0
     strength = np.ravel(abs(latent).sum(axis=1))
     chosen = strength > 0 if shade is None else column_mask(shade, norm.group_names, len(groups), "shade")
-    whole = p <= _WHOLE_GRAPH or (shade is None and beta is None and isinstance(source, Penalty))
+    whole = p <= _WHOLE_GRAPH or (shade is None and beta is None and isinstance(source, NormOrProblem))
     shown = np.ones(p, dtype=bool) if whole else groups.covered(chosen) | nonzero
     centres = np.arange(len(groups)) + (0 if norm.from_graph else p)
     graph = _graph(norm, shown, centres, np.ones(len(groups), dtype=bool) if whole else chosen)
@@ -79,7 +79,7 @@ def active_graph(
     return ax
 
 
-def _graph(norm: Penalty, shown: Array, centres: Array, drawn: Array) -> nx.Graph:
+def _graph(norm: NormOrProblem, shown: Array, centres: Array, drawn: Array) -> nx.Graph:
     """On the column positions and, where the groups come from no graph, one more node for each group."""
     groups = norm.groups
     heads, tails = centres[groups.owners], groups.members
@@ -93,7 +93,7 @@ def _graph(norm: Penalty, shown: Array, centres: Array, drawn: Array) -> nx.Grap
     return graph
 
 
-def _places(norm: Penalty, graph: nx.Graph, positions: Any) -> Array:
+def _places(norm: NormOrProblem, graph: nx.Graph, positions: Any) -> Array:
     groups, p = norm.groups, norm.groups.n_columns
     place = np.zeros((p + len(groups), 2))
     if positions is None:
@@ -135,7 +135,7 @@ def _shade(ax: Any, centre: Array, ends: Array, color: str, size: float, crowded
 
 def _label(
     ax: Any,
-    norm: Penalty,
+    norm: NormOrProblem,
     place: Array,
     shown: Array,
     centres: dict[int, Hashable],

@@ -13,13 +13,13 @@ from sglmg_cvx.norm.decomposition import Decomposition
 from sglmg_cvx.norm.graph_norm import GraphNorm
 from sglmg_cvx.plot.style import INK, PALE, axes_or_new, name_ticks
 from sglmg_cvx.solver.solution import Solution
-from sglmg_cvx.theory.arguments import Penalty, picked
+from sglmg_cvx.theory.arguments import NormOrProblem, picked
 
 MOST_CELLS = 10_000_000
 _MOST_NUMBERED = 12
 
 
-def parts_of(source: Any, beta: Any) -> tuple[Penalty, sparse.csr_array]:
+def parts_of(source: Any, beta: Any) -> tuple[NormOrProblem, sparse.csr_array]:
     """The groups and W of a `Solution` or `Decomposition`, or of `beta` under a norm. Else W is 0."""
     if isinstance(source, Solution | Decomposition):
         if beta is not None:
@@ -27,7 +27,7 @@ def parts_of(source: Any, beta: Any) -> tuple[Penalty, sparse.csr_array]:
                 f"beta goes with a GraphNorm; a {type(source).__name__} has its own. Leave beta out."
             )
         return source.problem if isinstance(source, Solution) else source.norm, source.latent
-    if not isinstance(source, Penalty):
+    if not isinstance(source, NormOrProblem):
         raise InputError(
             f"source must be a Solution, a Decomposition, or a GraphNorm with beta=; "
             f"got {type(source).__name__}."
@@ -37,7 +37,7 @@ def parts_of(source: Any, beta: Any) -> tuple[Penalty, sparse.csr_array]:
     return source, GraphNorm.of(source).decompose(beta).latent
 
 
-def group_label(norm: Penalty, name: Any) -> str:
+def group_label(norm: NormOrProblem, name: Any) -> str:
     return f"N({name})" if norm.from_graph else str(name)
 
 
@@ -46,7 +46,7 @@ def decomposition(source: Any, ax: Any = None, *, beta: Any = None) -> Any:
 
     `source` is a `Solution`, a `Decomposition`, or a `GraphNorm` with `beta`.
     """
-    if beta is None and isinstance(source, Penalty):
+    if beta is None and isinstance(source, NormOrProblem):
         raise InputError("decomposition needs a Solution, a Decomposition, or a GraphNorm with beta=.")
     norm, latent = parts_of(source, beta)
     rows, columns = map(np.unique, latent.nonzero())

@@ -15,10 +15,10 @@ from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.graph_norm import GraphNorm
 from sglmg_cvx.solver.problem import Problem
 
-Penalty = GraphNorm | Problem  # a problem stands for its norm
+NormOrProblem = GraphNorm | Problem
 
 
-def usable_groups(norm: Penalty) -> Array:
+def usable_groups(norm: NormOrProblem) -> Array:
     """The groups that can carry a part, provided that every column is penalised, as the paper assumes."""
     weights = GraphNorm.of(norm).group_weights
     costless = np.flatnonzero((weights == 0) & (norm.groups.sizes > 0))
@@ -36,7 +36,7 @@ def picked(names: Names, positions: Array) -> Names:
     return tuple(names[k] for k in positions)
 
 
-def support_mask(norm: Penalty, support: Any, argument: str = "support") -> Array:
+def support_mask(norm: NormOrProblem, support: Any, argument: str = "support") -> Array:
     """A mask from a mask, or from columns by name or position."""
     names, p = norm.feature_names, norm.groups.n_columns
     if isinstance(support, Iterable) and not isinstance(support, str):

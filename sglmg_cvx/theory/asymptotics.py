@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import listing, number
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.records import read_only
+from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.theory.arguments import picked
 from sglmg_cvx.theory.cumulant import is_canonical
@@ -21,8 +23,17 @@ _SINGULAR = 1e-7  # a relative singular value of the weighted columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AsymptoticCovariance:
-    """`covariance` is that of the limit of sqrt(n) (coef - true_coef) on `columns`."""
+class AsymptoticCovariance(Report):
+    """The result of `asymptotic_covariance`. It also has the `standard_errors` of the coefficients.
+
+    Attributes
+    ----------
+    columns, names
+        The selected columns, by position and by name.
+    covariance : ndarray
+        That of the limit of `sqrt(n) (coef - true_coef)` on those columns.
+    n, dispersion : float
+    """
 
     columns: Array
     names: Names
@@ -34,20 +45,36 @@ class AsymptoticCovariance:
     def standard_errors(self) -> Array:
         return np.sqrt(np.diag(self.covariance) / self.n)
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         errors = [float(f"{error:.3g}") for error in self.standard_errors]
-        return (
-            f"Theorem 6 (not certified): n = {self.n:g}, dispersion {self.dispersion:.4g}\n"
-            f"  selected: {listing(self.names) or 'none'}\n  standard errors: {listing(errors) or 'none'}\n"
-            "  They ignore selection and shrinkage, which vanish only under (A4) and adaptive weights."
-        )
+        yield f"Theorem 6 (not certified): n = {self.n:g}, dispersion {self.dispersion:.4g}"
+        yield f"selected: {listing(self.names) or 'none'}"
+        yield f"standard errors: {listing(errors) or 'none'}"
+        yield "They ignore selection and shrinkage, which vanish only under (A4) and adaptive weights."
 
 
 def asymptotic_covariance(solution: Solution, *, dispersion: float | None = None) -> AsymptoticCovariance:
-    """The inverse of the Fisher information of the selected columns, at the fit.
+    """Theorem 6's covariance: the inverse Fisher information of the selected columns, at the fit.
 
-    The intercept, which the theorem leaves out, is inverted with them. Sample weights count as repeated rows.
-    `dispersion` is by default Pearson's estimate for the Gaussian and gamma families, and otherwise 1.
+    It ignores selection and shrinkage, and is not certified. The intercept, which the theorem leaves out, is
+    inverted with the columns. Sample weights count as repeated rows.
+
+    Parameters
+    ----------
+    solution : Solution
+    dispersion : float, optional
+        By default Pearson's estimate for the Gaussian and gamma families, and otherwise 1.
+
+    Returns
+    -------
+    AsymptoticCovariance
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> fit = sg.solve(sg.Problem([[-1], [-1], [1], [1]], [0, 1, 2, 3]), 0)
+    >>> sg.asymptotic_covariance(fit, dispersion=1).standard_errors.round(9)
+    array([0.5])
     """
     problem = problem_of(solution)
     data, family = problem.data, problem.family

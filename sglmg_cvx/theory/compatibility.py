@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,64 +10,83 @@ import numpy as np
 from scipy.linalg import orth, svdvals
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import feature_positions
-from sglmg_cvx.learn.additive.basis import AdditiveBasis
-from sglmg_cvx.learn.inputs import checked_matrix
+from sglmg_cvx.inputs.arguments import design_matrix, feature_positions
+from sglmg_cvx.reports import Report
 
 # Singular values below this, among columns of length 1, count as zero.
 NEGLIGIBLE = 1e-10
 
 
 @dataclass(frozen=True, repr=False)
-class Compatibility:
-    """With `size^2` the sum of `beta_j^2` (linear) or of `||f_j||_n^2` (additive) over the active set:"""
+class Compatibility(Report):
+    """How far the active columns are from being collinear, among themselves and with the others.
+
+    Here f_in and f_out are combinations of the active and of the other columns. The squared size of f_in is
+    the sum over the active set of `beta_j^2` (linear models) or of `||f_j||_n^2` (additive models).
+
+    Attributes
+    ----------
+    psi : float
+        The largest constant with `psi * size <= ||f_in||_n`.
+    rho : float
+        The largest correlation between an f_in and an f_out.
+    phi : float
+        The largest constant with `phi * size <= ||f_in + f_out||_n`.
+    phi_bound : float
+        The slides' `psi * sqrt(1 - rho^2)`, which is at most phi.
+    failure : str or None
+        Why the condition fails, or None if it `holds`.
+    """
 
     psi: float
-    """The largest constant with `psi * size <= ||f_in||_n`."""
     rho: float
-    """The largest correlation between an `f_in` and an `f_out`."""
     phi: float
-    """The largest constant with `phi * size <= ||f_in + f_out||_n`."""
     phi_bound: float
-    """The slides' `psi * sqrt(1 - rho^2)`, which is at most phi."""
     failure: str | None
-    """Why the condition fails, or None if it holds."""
 
     @property
     def holds(self) -> bool:
         return self.failure is None
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         verdict = "holds" if self.holds else f"fails, so the oracle bounds are vacuous: {self.failure}"
-        return (
-            f"The compatibility condition {verdict}.\n"
-            f"  psi = {self.psi:.6g}, rho = {self.rho:.6g}, phi = {self.phi:.6g}"
+        yield f"The compatibility condition {verdict}."
+        yield (
+            f"psi = {self.psi:.6g}, rho = {self.rho:.6g}, phi = {self.phi:.6g}"
             f" (psi sqrt(1 - rho^2) = {self.phi_bound:.6g})"
         )
 
 
 def compatibility(X: Any, active: Any, *, intercept: bool = True) -> Compatibility:
-    """The constants of a linear design. `active` holds column positions or names, or is a mask.
+    """The slides' compatibility constants of a linear design. The columns keep their scale.
 
-    The columns keep their scale. With an intercept they are centred.
+    Parameters
+    ----------
+    X : array-like of shape (n, p)
+    active : array-like
+        A mask, or columns by name or position.
+    intercept : bool, default True
+        Whether the columns are centred.
+
+    Returns
+    -------
+    Compatibility
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> round(sg.compatibility([[1, 1], [1, -1], [-1, 1], [-1, -1]], [0]).phi, 9)
+    1.0
     """
-    X, is_active = _design_and_mask(X, active)
+    X, is_active = design_and_mask(X, active)
     if intercept:
         X = X - X[0]  # makes a constant column exactly zero
         X = X - X.mean(axis=0)
     X = X / np.sqrt(len(X))
-    return _constants(X[:, is_active], X[:, ~is_active], len(X) - bool(intercept))
+    return constants_of(X[:, is_active], X[:, ~is_active], len(X) - bool(intercept))
 
 
-def additive_compatibility(X: Any, active: Any, *, n_knots: int | None = None) -> Compatibility:
-    """The constants of the centred spline design that `SparseAdditiveRegressor` builds from X."""
-    X, is_active = _design_and_mask(X, active)
-    basis = AdditiveBasis.of(X, n_knots=n_knots)
-    design, inside = basis(X) / np.sqrt(len(X)), is_active[basis.blocks.owners]
-    return _constants(design[:, inside], design[:, ~inside], len(X) - 1)
-
-
-def _constants(inside: np.ndarray, outside: np.ndarray, dimensions: int) -> Compatibility:
+def constants_of(inside: np.ndarray, outside: np.ndarray, dimensions: int) -> Compatibility:
     span_in, span_out = _span(inside), _span(outside)
     rank_in, rank_out = span_in.shape[1], span_out.shape[1]
 
@@ -94,9 +114,11 @@ def _span(columns: np.ndarray) -> np.ndarray:
     return orth(columns[:, lengths > 0] / lengths[lengths > 0], rcond=NEGLIGIBLE)
 
 
-def _design_and_mask(X: Any, active: Any) -> tuple[np.ndarray, np.ndarray]:
+def design_and_mask(X: Any, active: Any) -> tuple[np.ndarray, np.ndarray]:
     columns = list(getattr(X, "columns", []))
-    X = checked_matrix(X, min_rows=2)
+    X = design_matrix(X)
+    if len(X) < 2:
+        raise InputError(f"X must have at least 2 rows; got {len(X)}.")
     mask = np.zeros(X.shape[1], dtype=bool)
     if np.asarray(active).dtype == bool and np.shape(active) == mask.shape:
         mask[:] = active

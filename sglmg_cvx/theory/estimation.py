@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,35 +13,67 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import floats, vector
 from sglmg_cvx.inputs.vectors import by_column, is_labelled
 from sglmg_cvx.norm.graph_norm import GraphNorm
+from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 
 
 @dataclass(frozen=True, repr=False)
-class Errors:
-    """For a difference e from the true coefficients: ||e||_{G,d}, ||e||_2 and E (e'X)^2."""
+class EstimationErrors(Report):
+    """Three sizes of a difference e from the true coefficients.
+
+    Attributes
+    ----------
+    norm : float
+        The G,d-norm of e.
+    l2 : float
+        Its Euclidean norm.
+    prediction : float
+        The mean of `(e'X)^2`.
+    """
 
     norm: float
     l2: float
     prediction: float
 
-    def __repr__(self) -> str:
-        return f"G,d-norm {self.norm:.4g}, l2 {self.l2:.4g}, prediction {self.prediction:.4g}"
+    def _lines(self) -> Iterator[str]:
+        yield f"G,d-norm {self.norm:.4g}, l2 {self.l2:.4g}, prediction {self.prediction:.4g}"
 
 
-def estimation_errors(solution: Solution, true_coef: Any, covariance: Any = None) -> Errors:
-    """`covariance` is E XX', by default its mean over the problem's rows. The intercept takes no part."""
+def estimation_errors(solution: Solution, true_coef: Any, covariance: Any = None) -> EstimationErrors:
+    """A fit's three errors against the true coefficients. The intercept takes no part.
+
+    Parameters
+    ----------
+    solution : Solution
+    true_coef : array-like
+        The coefficients that generated the data.
+    covariance : array-like of shape (p, p), optional
+        E XX', by default its mean over the problem's rows.
+
+    Returns
+    -------
+    EstimationErrors
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> example = sg.datasets.paper_example(1, n=200, p=20)
+    >>> fit = sg.solve(sg.Problem(example.X, example.y, example.graph, "binomial"), 0.05)
+    >>> sg.estimation_errors(fit, fit.coef)
+    G,d-norm 0, l2 0, prediction 0
+    """
     problem = problem_of(solution)
     difference = solution.coef - checked_coef(problem, true_coef)
     return errors_of(problem, difference, checked_covariance(problem, covariance))
 
 
-def errors_of(problem: Problem, difference: Array, covariance: Array | None) -> Errors:
+def errors_of(problem: Problem, difference: Array, covariance: Array | None) -> EstimationErrors:
     if covariance is None:
         prediction = problem.data.v @ (problem.data.X @ difference) ** 2
     else:
         prediction = difference @ covariance @ difference
-    return Errors(
+    return EstimationErrors(
         float(GraphNorm.of(problem)(difference)), float(np.linalg.norm(difference)), float(prediction)
     )
 

@@ -16,7 +16,6 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.model.groups import Groups
 
-TIE = 1e-9  # numbers that agree to this share of their size count as equal
 _OPTIMAL, _OUT_OF_TIME, _INFEASIBLE = 0, 1, 2
 
 

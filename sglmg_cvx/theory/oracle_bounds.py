@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -11,11 +12,19 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
+from sglmg_cvx.pickling import Stored
+from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.theory.arguments import usable_groups
 from sglmg_cvx.theory.cumulant import extreme_derivatives, is_canonical
-from sglmg_cvx.theory.estimation import Errors, checked_coef, checked_covariance, errors_of, problem_of
+from sglmg_cvx.theory.estimation import (
+    EstimationErrors,
+    checked_coef,
+    checked_covariance,
+    errors_of,
+    problem_of,
+)
 from sglmg_cvx.theory.sparsest import k_g_above
 from sglmg_cvx.theory.structure import A4Check, check_a4
 
@@ -23,8 +32,8 @@ _LEAST_A = math.sqrt(2)
 
 
 @dataclass(frozen=True)
-class Constants:
-    """The theorem's constants. The paper gives no value for `mu`, `C` or `C_Kb`; None leaves them open."""
+class OracleConstants(Stored):
+    """Theorem 5's constants, under the paper's names. `mu`, `C` and `C_Kb` are None unless given."""
 
     n: int
     p: int
@@ -53,7 +62,7 @@ class Constants:
 
     @property
     def reach(self) -> float:
-        """The largest |eta| of a vector of norm 1."""
+        """The largest `|eta|` of a vector of norm 1."""
         return self.K * math.sqrt(self.n_max) / self.d_min
 
     @property
@@ -63,18 +72,26 @@ class Constants:
 
     @property
     def probability(self) -> float:
-        """With `C` open, the most that it can be."""
+        """The probability with which the bounds hold; if `C` is not given, the most that it can be."""
         return 1 - (2 * self.n_max + (self.C or 0)) * (2 * self.p) ** (-(self.A**2) / 2)
 
 
 @dataclass(frozen=True, repr=False)
-class Reading:
-    """The theorem in one reading. `reasons` say why it is vacuous here, if it is.
+class OracleReading(Report):
+    """Theorem 5, as printed or as corrected.
 
-    `least_lam` is the least lam of `solve` that it covers, or None if that needs a constant left open.
+    Attributes
+    ----------
+    bounds : EstimationErrors
+    c_n : float
+        The curvature of the loss that the bounds use.
+    least_lam : float or None
+        The least lam of `solve` that the theorem covers; None if that needs a constant left open.
+    reasons : tuple of str
+        Why the theorem says nothing here. It is `vacuous` if there is any.
     """
 
-    bounds: Errors
+    bounds: EstimationErrors
     c_n: float
     least_lam: float | None
     reasons: tuple[str, ...]
@@ -83,29 +100,43 @@ class Reading:
     def vacuous(self) -> bool:
         return bool(self.reasons)
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         needs = "an unknown least lam" if self.least_lam is None else f"lam >= {self.least_lam:.4g}"
-        lines = [f"{self.bounds} (c_n = {self.c_n:.3g}; needs {needs})"]
-        return "\n      VACUOUS: ".join([*lines, *self.reasons])
+        yield f"{self.bounds} (c_n = {self.c_n:.3g}; needs {needs})"
+        yield from (f"    VACUOUS: {reason}" for reason in self.reasons)
 
 
 @dataclass(frozen=True, repr=False)
-class OracleBounds:
-    errors: Errors
-    errors_of_zero: Errors  # what a bound must beat in order to say anything
-    printed: Reading
-    corrected: Reading
-    constants: Constants
+class OracleBounds(Report):
+    """The result of `oracle_bounds`.
+
+    Attributes
+    ----------
+    errors, errors_of_zero : EstimationErrors
+        Those of the fit, and those of beta = 0, which a bound must beat to say anything.
+    printed, corrected : OracleReading
+    constants : OracleConstants
+    a4 : A4Check
+        Whether the true support meets assumption (A4).
+    """
+
+    errors: EstimationErrors
+    errors_of_zero: EstimationErrors
+    printed: OracleReading
+    corrected: OracleReading
+    constants: OracleConstants
     a4: A4Check
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         c = self.constants
-        return (
+        yield (
             f"Theorem 5 (not certified): N_max = {c.n_max}, d_min = {c.d_min:.4g}, K = {c.K:.4g}, "
-            f"b = {c.b:.4g}, K_G <= {c.k_g:g}, kappa = {c.kappa:.3g}\n"
-            f"  errors of the fit:  {self.errors}\n  errors of beta = 0: {self.errors_of_zero}\n"
-            f"  bounds as printed:  {self.printed}\n  bounds corrected:   {self.corrected}"
+            f"b = {c.b:.4g}, K_G <= {c.k_g:g}, kappa = {c.kappa:.3g}"
         )
+        yield f"errors of the fit:  {self.errors}"
+        yield f"errors of beta = 0: {self.errors_of_zero}"
+        yield f"bounds as printed:  {self.printed}"
+        yield f"bounds corrected:   {self.corrected}"
 
 
 def oracle_bounds(
@@ -122,18 +153,42 @@ def oracle_bounds(
     C: float | None = None,
     C_Kb: float | None = None,
 ) -> OracleBounds:
-    """The errors of a fit beside Theorem 5's bounds on them. Like the theorem, it ignores the intercept.
+    """A fit's errors beside Theorem 5's bounds on them. Like the theorem, it ignores the intercept.
 
-    The corrected reading has c_n = min phi'' / 2 for max phi'', lam / 2 for lam, and the factor
-    sqrt(N_max) of Theorem 2 in the condition on lam.
+    The bounds come as printed, and as corrected: with `c_n = min phi'' / 2` for `max phi''`, lam / 2 for lam,
+    and Theorem 2's factor `sqrt(N_max)` in the condition on lam. None of this is certified.
 
-    covariance : E XX', by default its mean over the problem's rows.
-    K : the bound on `|X|` of (A1), by default the largest entry.
-    b : the bound on the norm of `true_coef` of (A5), by default that norm.
-    k_g : K_G, by default its upper bound on the support of `true_coef`.
-    kappa : of (A6), by default the least eigenvalue of `covariance` over the largest d_j^2.
-    A : at least sqrt(2). A larger one buys a higher probability with a larger lam.
-    mu, C, C_Kb : the constants that the paper leaves open.
+    Parameters
+    ----------
+    solution : Solution
+    true_coef : array-like
+        The coefficients that generated the data.
+    covariance : array-like of shape (p, p), optional
+        E XX', by default its mean over the problem's rows.
+    K : float, optional
+        The bound on the entries of X in (A1), by default the largest in size.
+    b : float, optional
+        The bound on the norm of `true_coef` in (A5), by default that norm.
+    k_g : float, optional
+        K_G, by default its upper bound on the support of `true_coef`.
+    kappa : float, optional
+        The constant of (A6), by default the least eigenvalue of `covariance` over the largest d_j^2.
+    A : float, default sqrt(2)
+        At least sqrt(2). A larger one gives a higher probability, and needs a larger lam.
+    mu, C, C_Kb : float, optional
+        The constants that the paper leaves open.
+
+    Returns
+    -------
+    OracleBounds
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> example = sg.datasets.paper_example(1, n=200, p=20)
+    >>> fit = sg.solve(sg.Problem(example.X, example.y, example.graph, "binomial"), 0.05)
+    >>> sg.oracle_bounds(fit, example.coef).corrected.vacuous
+    True
     """
     problem = problem_of(solution)
     ids = _check_scope(problem, solution.lam)
@@ -141,7 +196,7 @@ def oracle_bounds(
     of_zero, weights = errors_of(problem, truth, covariance), problem.group_weights[ids]
     if kappa is None:
         kappa = _least_eigenvalue(problem, covariance) / weights.max() ** 2
-    constants = Constants(
+    constants = OracleConstants(
         n=problem.X.shape[0],
         p=problem.X.shape[1],
         n_max=int(problem.groups.sizes[ids].max()),
@@ -189,7 +244,9 @@ def _least_eigenvalue(problem: Problem, covariance: Array | None) -> float:
     return float(values[0]) if values[0] > p * np.finfo(float).eps * values[-1] else 0.0
 
 
-def _reading(solution: Solution, c: Constants, of_zero: Errors, a4: A4Check, corrected: bool) -> Reading:
+def _reading(
+    solution: Solution, c: OracleConstants, of_zero: EstimationErrors, a4: A4Check, corrected: bool
+) -> OracleReading:
     family = solution.problem.family
     curvatures = extreme_derivatives(family, c.radius)[1]
     c_n = float(curvatures.min() / 2 if corrected else curvatures.max())
@@ -209,12 +266,14 @@ def _reading(solution: Solution, c: Constants, of_zero: Errors, a4: A4Check, cor
         "its probability is not positive; raise A": c.probability <= 0,
         "no bound is below the error of beta = 0": np.greater_equal(astuple(bounds), astuple(of_zero)).all(),
     }
-    return Reading(bounds, c_n, least_lam, tuple(reason for reason, applies in reasons.items() if applies))
+    return OracleReading(
+        bounds, c_n, least_lam, tuple(reason for reason, applies in reasons.items() if applies)
+    )
 
 
-def _bounds(c: Constants, lam: float, c_n: float) -> Errors:
+def _bounds(c: OracleConstants, lam: float, c_n: float) -> EstimationErrors:
     if c_n * c.kappa == 0 or c.kappa == 0:
-        return Errors(math.inf, math.inf, math.inf)
+        return EstimationErrors(math.inf, math.inf, math.inf)
     in_norm = 4 * lam * c.k_g / (c_n * c.kappa) + (1 + 1 / lam) * c.epsilon_n / 2
     prediction = (12 * lam * lam * c.k_g / (c_n * c.kappa) + (3 + 4 * lam) * c.epsilon_n / 2) / c_n
-    return Errors(in_norm, in_norm / c.d_min, prediction)
+    return EstimationErrors(in_norm, in_norm / c.d_min, prediction)

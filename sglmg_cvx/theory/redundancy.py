@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.optimize import milp
 
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.theory.linear_programs import TIE
+from sglmg_cvx.norm.decomposition import TIE
 
 
 def needed_groups(groups: Groups, weights: Array) -> Array:

@@ -7,6 +7,7 @@ groups with E't = beta / u on the support. K_G(beta) counts the nonzeros of the 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,17 +21,27 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.norm.decomposition import TIE
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.theory.arguments import Penalty, picked, restricted, support_mask, usable_groups
-from sglmg_cvx.theory.linear_programs import TIE, Search, components
+from sglmg_cvx.reports import Report
+from sglmg_cvx.theory.arguments import NormOrProblem, picked, restricted, support_mask, usable_groups
+from sglmg_cvx.theory.linear_programs import Search, components
 
-_PLAY = 1e-5  # given exact equations over many scales, HiGHS can wrongly call them infeasible
+_SLACK = 1e-5  # given exact equations over many scales, HiGHS can wrongly call them infeasible
 LARGEST_PIECE = 2_000  # connected columns in a support: its dense matrix is factorised
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SparsestDecomposition:
-    """An optimal decomposition with `count` = K_G(beta) parts. `latent` has one row per group."""
+class SparsestDecomposition(Report):
+    """The result of `sparsest_decomposition`. Its `count` is K_G(beta).
+
+    Attributes
+    ----------
+    groups : tuple
+        The names of the groups that have a part.
+    latent : sparse array
+        One row W_j per group.
+    """
 
     groups: Names
     latent: sparse.csr_array
@@ -39,12 +50,33 @@ class SparsestDecomposition:
     def count(self) -> int:
         return len(self.groups)
 
-    def __repr__(self) -> str:
-        return f"K_G(beta) = {self.count}, with the groups: {listing(self.groups) or 'none'}"
+    def _lines(self) -> Iterator[str]:
+        yield f"K_G(beta) = {self.count}, with the groups: {listing(self.groups) or 'none'}"
 
 
 def sparsest_decomposition(norm: GraphNorm, beta: Any, *, max_seconds: float = 30.0) -> SparsestDecomposition:
-    """K_G(beta), by an exact search. It jumps as beta moves, so ties are read to nine digits."""
+    """Of the cheapest decompositions of a vector, one with the fewest parts. Their number is K_G(beta).
+
+    The search is exact. K_G(beta) jumps as beta moves, so numbers that agree to nine digits count as equal.
+
+    Parameters
+    ----------
+    norm : GraphNorm or Problem
+    beta : array-like
+    max_seconds : float, default 30
+        The search raises an `InputError` after this time.
+
+    Returns
+    -------
+    SparsestDecomposition
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> sg.sparsest_decomposition(sg.GraphNorm(nx.cycle_graph(6)), [1] * 6).count
+    2
+    """
     ids, search = usable_groups(norm), Search(max_seconds)
     groups, weights, found = norm.groups, norm.group_weights, GraphNorm.of(norm).decompose(beta)
     u, t, support = found.witness, found.multipliers, found.witness != 0
@@ -75,11 +107,11 @@ def _sparsest(groups: Groups, target: Array, active: Array, search: Search) -> A
         return fractions * ceiling  # the only solution
     identity = sparse.eye_array(m)
     rows = sparse.block_array([[shares, None], [-identity, identity], [None, groups.incidence.T]])
-    least = np.r_[np.full(p, 1 - _PLAY), np.zeros(m), np.ones(p)]
-    constraints = [(rows, least, np.r_[np.full(p, 1 + _PLAY), np.full(m + p, np.inf)])]
+    least = np.r_[np.full(p, 1 - _SLACK), np.zeros(m), np.ones(p)]
+    constraints = [(rows, least, np.r_[np.full(p, 1 + _SLACK), np.full(m + p, np.inf)])]
     binary = np.arange(2 * m) >= m
     while (found := search.solve(binary.astype(float), constraints, binary)) is not None:
-        # The equations had some play, so check the choice to nine digits, and ask for another if it fails.
+        # The equations had some slack, so check the choice to nine digits, and ask for another if it fails.
         used = found[m:] > 0.5
         if (fractions := _exact_fit(shares, used)) is not None:
             return fractions * ceiling
@@ -96,33 +128,57 @@ def _exact_fit(shares: Any, used: Array) -> Array | None:
 
 
 @dataclass(frozen=True, repr=False)
-class KGBounds:
-    """lower <= K_G <= upper, where K_G is the largest K_G(beta) over the beta within a support."""
+class KGBounds(Report):
+    """The result of `k_g_bounds`.
+
+    Attributes
+    ----------
+    lower : int
+        The fewest groups that cover the support.
+    upper : int
+        The rank of the groups' membership matrix on the support.
+    """
 
     lower: int
     upper: int
 
-    def __repr__(self) -> str:
-        return f"K_G = {self.lower}" if self.lower == self.upper else f"{self.lower} <= K_G <= {self.upper}"
+    def _lines(self) -> Iterator[str]:
+        yield f"K_G = {self.lower}" if self.lower == self.upper else f"{self.lower} <= K_G <= {self.upper}"
 
 
-def k_g_bounds(norm: Penalty, support: Any, *, max_seconds: float = 2.0) -> KGBounds:
-    """From the fewest groups that cover the support, to the rank of the groups on it.
+def k_g_bounds(norm: NormOrProblem, support: Any, *, max_seconds: float = 2.0) -> KGBounds:
+    """Bounds on K_G, the largest K_G(beta) of any vector within a support.
 
-    `support` is a mask, or columns by name or position. If the search for the smallest cover runs out of
-    time, `lower` is the bound that it had reached.
+    Parameters
+    ----------
+    norm : GraphNorm or Problem
+    support : array-like
+        A mask, or columns by name or position.
+    max_seconds : float, default 2
+        After this time, the lower bound is the one that the search has reached.
+
+    Returns
+    -------
+    KGBounds
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> sg.k_g_bounds(sg.GraphNorm(nx.cycle_graph(6)), range(6))
+    2 <= K_G <= 4
     """
     pieces, search = _pieces(norm, support), Search(max_seconds)
     upper = sum(map(_rank, pieces))
     return KGBounds(sum(_least_cover(piece, search) for piece in pieces), upper)
 
 
-def k_g_above(norm: Penalty, support: Any) -> int:
+def k_g_above(norm: NormOrProblem, support: Any) -> int:
     """The upper bound alone, which needs no search."""
     return sum(map(_rank, _pieces(norm, support)))
 
 
-def _pieces(norm: Penalty, support: Any) -> list[Groups]:
+def _pieces(norm: NormOrProblem, support: Any) -> list[Groups]:
     ids, mask = usable_groups(norm), support_mask(norm, support)
     cut, ids = restricted(norm.groups, ids, mask)
     barred = np.flatnonzero(mask)[~cut.covered()]

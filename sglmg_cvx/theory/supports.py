@@ -7,6 +7,7 @@ weights can rule a union out.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,8 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.theory.arguments import Penalty, picked, restricted, support_mask, usable_groups
+from sglmg_cvx.reports import Report
+from sglmg_cvx.theory.arguments import NormOrProblem, picked, restricted, support_mask, usable_groups
 from sglmg_cvx.theory.linear_programs import Search, components
 
 MOST_UNIONS = 2_000
@@ -26,10 +28,16 @@ _MARGIN = 1e-5  # "positive" and "slack" mean by this share, which is above HiGH
 
 
 @dataclass(frozen=True, repr=False)
-class SupportCheck:
-    """If it `holds`, `groups` can be active together and cover the support.
+class SupportCheck(Report):
+    """The result of `check_support`. It is true if the support can be selected.
 
-    `uncovered` are the columns of the support that lie in no group inside it.
+    Attributes
+    ----------
+    holds : bool
+    groups : tuple
+        If it holds, groups that can be active together and that cover the support.
+    uncovered : tuple
+        The columns of the support that lie in no group inside it.
     """
 
     holds: bool
@@ -39,24 +47,61 @@ class SupportCheck:
     def __bool__(self) -> bool:
         return self.holds
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         if self.holds:
-            return f"Selectable, with the active groups: {listing(self.groups) or 'none'}"
-        if self.uncovered:
-            return f"Not selectable: no group inside the support holds {listing(self.uncovered)}"
-        return "Not selectable: it is a union of groups, but at these weights they are never active alone"
+            yield f"Selectable, with the active groups: {listing(self.groups) or 'none'}"
+        elif self.uncovered:
+            yield f"Not selectable: no group inside the support holds {listing(self.uncovered)}"
+        else:
+            yield "Not selectable: it is a union of groups, but at these weights they are never active alone"
 
 
-def check_support(norm: Penalty, support: Any, *, max_seconds: float = 30.0) -> SupportCheck:
+def check_support(norm: NormOrProblem, support: Any, *, max_seconds: float = 30.0) -> SupportCheck:
     """Whether a fit can have exactly this support, and keep it when the data change a little.
 
-    `support` is a mask, or columns by name or position.
+    Parameters
+    ----------
+    norm : GraphNorm or Problem
+    support : array-like
+        A mask, or columns by name or position.
+    max_seconds : float, default 30
+        The search raises an `InputError` after this time.
+
+    Returns
+    -------
+    SupportCheck
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> sg.check_support(sg.GraphNorm(nx.path_graph(4)), [0, 1, 3])
+    Not selectable: no group inside the support holds 3
     """
     return _check(norm, usable_groups(norm), support_mask(norm, support), Search(max_seconds))
 
 
-def selectable_supports(norm: Penalty, *, max_seconds: float = 30.0) -> list[Names]:
-    """Every support that `check_support` accepts, the smallest first. For small graphs."""
+def selectable_supports(norm: NormOrProblem, *, max_seconds: float = 30.0) -> list[Names]:
+    """Every support that `check_support` accepts, for a norm with at most 2,000 unions of groups.
+
+    Parameters
+    ----------
+    norm : GraphNorm or Problem
+    max_seconds : float, default 30
+        The search raises an `InputError` after this time.
+
+    Returns
+    -------
+    list of tuples
+        The columns of each support by name, the smallest support first.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> sg.selectable_supports(sg.GraphNorm(nx.path_graph(3)))
+    [(), (0, 1), (1, 2), (0, 1, 2)]
+    """
     ids, search = usable_groups(norm), Search(max_seconds)
     unions: set[frozenset[int]] = {frozenset()}
     for group in norm.groups.take(ids):
@@ -71,7 +116,7 @@ def selectable_supports(norm: Penalty, *, max_seconds: float = 30.0) -> list[Nam
     return [picked(norm.feature_names, np.flatnonzero(x)) for x in masks if _check(norm, ids, x, search)]
 
 
-def _check(norm: Penalty, ids: Array, support: Array, search: Search) -> SupportCheck:
+def _check(norm: NormOrProblem, ids: Array, support: Array, search: Search) -> SupportCheck:
     cut, ids = restricted(norm.groups, ids, support)
     inside = cut.sizes == norm.groups.sizes[ids]
     uncovered = np.flatnonzero(support)[~cut.covered(inside)]

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 from scipy.interpolate import BSpline
 from scipy.linalg import block_diag, eigh, subspace_angles
 
-from sglmg_cvx import InputError
+from sglmg_cvx import InputError, additive_compatibility, compatibility
 from sglmg_cvx.datasets.slides import ADDITIVE_EXAMPLES, additive_example
 from sglmg_cvx.learn.additive.basis import AdditiveBasis
-from sglmg_cvx.theory.compatibility import additive_compatibility, compatibility
 from sglmg_cvx.theory.penalty_levels import additive_theory_lambdas, conjugate_exponent, theory_lambda
 
 
