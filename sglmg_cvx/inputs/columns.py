@@ -49,7 +49,8 @@ def locate(labels: Sequence[Any], names: Names | None, p: int, argument: str) ->
         if strangers:
             raise InputError(
                 f"{argument} names {listing(strangers)}, which no column can match: X has no column names. "
-                "Pass X as a DataFrame, or use integer column positions."
+                "Pass X as a DataFrame, or use integer column positions. In a scikit-learn pipeline, "
+                'set_output(transform="pandas") makes the earlier steps keep the names.'
             )
         return np.array(labels, dtype=np.intp)
     by_text = {str(name): k for k, name in enumerate(names)}

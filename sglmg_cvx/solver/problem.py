@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import inspect
-import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.errors import CertificationError, InputError
+from sglmg_cvx.errors import CertificationError, InputError, warn
 from sglmg_cvx.inputs.arguments import LARGEST_VALUE, design_matrix, listing, number, vector
 from sglmg_cvx.inputs.columns import Names, column_mask, column_names, in_order
 from sglmg_cvx.inputs.grouping import make_grouping
@@ -106,7 +105,7 @@ class Problem(ReadOnly):
         self.lock_arrays()
         data.lock_arrays()
         if self.left_out:
-            warnings.warn(f"{self._left_out_report()}. The full list is in problem.left_out.", stacklevel=2)
+            warn(UserWarning(f"{self._left_out_report()}. The full list is in problem.left_out."))
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"A Problem cannot be changed; build a new one with the {name} that you want.")
