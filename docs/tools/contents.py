@@ -31,7 +31,7 @@ def page_of(value):
         return "errors"
     if inspect.ismodule(value):
         return "model"
-    part = value.__module__.split(".")[1]
+    part = value.__module__.removeprefix("sglmg_cvx.").split(".")[0]
     return part if part in TITLES else "solver"
 
 
