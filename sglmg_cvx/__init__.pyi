@@ -16,11 +16,13 @@ from .files.public import ReadWarning as ReadWarning
 from .files.public import read_graph as read_graph
 from .files.public import read_groups as read_groups
 from .files.public import read_table as read_table
+from .learn.additive.basis import AdditiveBasis as AdditiveBasis
 from .learn.additive.compatibility import additive_compatibility as additive_compatibility
 from .learn.additive.estimators import SparseAdditiveClassifier as SparseAdditiveClassifier
 from .learn.additive.estimators import SparseAdditiveRegressor as SparseAdditiveRegressor
 from .learn.additive.estimators_cv import SparseAdditiveClassifierCV as SparseAdditiveClassifierCV
 from .learn.additive.estimators_cv import SparseAdditiveRegressorCV as SparseAdditiveRegressorCV
+from .learn.additive.splines import ColumnBasis as ColumnBasis
 from .learn.additive.two_norm import TwoNormAdditiveRegressor as TwoNormAdditiveRegressor
 from .learn.bootstrap import SelectionFrequencies as SelectionFrequencies
 from .learn.bootstrap import selection_frequencies as selection_frequencies

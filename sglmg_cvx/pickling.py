@@ -14,10 +14,9 @@ from typing import Any, Self
 import numpy as np
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.migration import upgraded
+from sglmg_cvx.migration import PUBLIC_MODULES, upgraded
 
 FORMAT = 2  # release 0.1.0 wrote no number, and counts as 1
-PUBLIC_MODULES = ("sglmg_cvx", "sglmg_cvx.datasets", "sglmg_cvx.testing")
 
 
 class Stored:
@@ -39,7 +38,8 @@ class Stored:
         vars(self).update(state)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        name = _public_name(type(self))
+        kind: type = type(self)
+        name = _public_name(kind)
         if name is None:  # a user's subclass goes by its own name
             return super().__reduce_ex__(protocol)
         return restore, (name,), self.__getstate__()
@@ -54,7 +54,7 @@ class Stored:
                 f"This {type(self).__name__} was pickled in format {version}, and this release reads formats "
                 f"up to {FORMAT}. Upgrade sglmg_cvx."
             )
-        self._rebuild(upgraded(self, state) if version == 1 else state)
+        self._rebuild(upgraded(state) if version == 1 else state)
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))

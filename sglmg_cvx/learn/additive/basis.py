@@ -12,12 +12,13 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import MOST_CELLS, MOST_COLUMNS, whole_number
 from sglmg_cvx.learn.additive.splines import DEGREE, ColumnBasis, column_basis
 from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.pickling import Stored
 
 MOST_KNOTS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AdditiveBasis:
+class AdditiveBasis(Stored):
     """Calling it on a table gives the blocks of all features side by side."""
 
     columns: tuple[ColumnBasis, ...]

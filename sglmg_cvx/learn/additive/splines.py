@@ -15,13 +15,15 @@ import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg.lapack import dgejsv
 
+from sglmg_cvx.pickling import Stored
+
 DEGREE = 3
 # Values closer than this fraction of their column's range count as tied.
 RESOLUTION = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnBasis:
+class ColumnBasis(Stored):
     """The functions `u_k` of one column, whose training range `[low, high]` is mapped to [0, 1]."""
 
     low: float
