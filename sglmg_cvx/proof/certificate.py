@@ -21,7 +21,6 @@ from sglmg_cvx.proof.bounds import Evaluator, Point
 
 DEFAULT_BITS = 192
 _CELLS_PER_BATCH = 400_000
-_EXACT_FIT = 1e-30  # a null deviance this small, in the family's unit, is a few roundings of y
 
 
 @dataclass(frozen=True)
@@ -127,22 +126,6 @@ def certify(
     """Bounds that hold whatever the point and the witness, a residual for each row of `data`, may be.
 
     `scale` is only the unit of the relative gap. By default it is the lower bound less the saturated loss,
-    which is at most what `null_scale` gives.
+    which is at most the null model's scale.
     """
     return certify_many(data, [lam], [point], [np.asarray(witness)], scale, bits)[0]
-
-
-def null_scale(data: Data, point: Point, witness: Array, bits: int | None) -> float | None:
-    """A lower bound on the null model's objective less the saturated loss; None if undecided.
-
-    If the null model fits y to rounding, that is about zero, and the family's unit stands in. Without
-    `bits`, the answer must be plain from both bounds; with them, the witness has more digits than the point.
-    """
-    with evaluating(data, bits) as evaluator:
-        null, saturated = np.array([math.inf]), evaluator.saturated()
-        least = float_below(evaluator.lower(null, [point], witness[None])[0] - saturated)
-        most = float_above(evaluator.upper(null, [point])[0] - saturated)
-    unit = data.family.unit(data.statistic)
-    if least > _EXACT_FIT * unit:
-        return least if least >= 0.999 * most or (bits and most < math.inf) else None
-    return unit if least > -math.inf and most <= _EXACT_FIT * unit * (1e6 if bits else 1) else None

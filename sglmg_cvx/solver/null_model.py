@@ -10,12 +10,14 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.proof.certificate import null_scale
+from sglmg_cvx.proof.balls.scalars import float_above, float_below
+from sglmg_cvx.proof.certificate import evaluating
 from sglmg_cvx.solver.existence import empty_domain_error, negative_eta
 from sglmg_cvx.solver.newton.continuation import Fit, Tracker
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.proposal import Proposal, propose, propose_precisely
 
+_EXACT_FIT = 1e-28
 _ROUND_UP = 1 + 2.0**-44
 
 
@@ -66,20 +68,45 @@ def fit_null(coordinates: Coordinates, explain: Callable[[Proposal], Exception])
         if not deviance < 1e-2 * before:
             break
     proposal = propose(coordinates, fit)
-    scale = null_scale(data, proposal.point, proposal.witness, proposal.bits)
+    scale = _scale(data, proposal)
     if scale is None:
         error = explain(proposal)
         proposal = propose_precisely(coordinates, math.inf, fit, deviance)
-        scale = null_scale(data, proposal.point, proposal.witness, proposal.bits)
+        scale = _scale(data, proposal)
         if scale is None:
             raise error
     point = proposal.point
     return NullModel(point.intercept, point.coef, deviance, _lambda_max(coordinates, proposal), fit, scale)
 
 
+def _scale(data: Data, null: Proposal) -> float | None:
+    """A lower bound on the null model's objective less the saturated loss; None if undecided.
+
+    If the null model fits y to rounding, that is about zero, and the family's unit stands in.
+    """
+    with evaluating(data, null.bits) as evaluator:
+        lams, saturated = np.array([math.inf]), evaluator.saturated()
+        least = float_below(evaluator.lower(lams, [null.point], null.witness[None])[0] - saturated)
+        most = float_above(evaluator.upper(lams, [null.point])[0] - saturated)
+    unit = data.family.unit(data.statistic)
+    negligible = min(_EXACT_FIT * (unit + _size_of_terms(data, null)), 1e-12 * unit)
+    if least > negligible:
+        return least if least >= 0.999 * most or (null.bits and most < math.inf) else None
+    return unit if least > -math.inf and most <= negligible * (1e3 if null.bits else 1) else None
+
+
+def _size_of_terms(data: Data, null: Proposal) -> float:
+    """The squared size of the terms of eta, in the units of the loss. Their rounding limits the fit."""
+    used = np.flatnonzero(null.point.coef)
+    terms = abs(null.point.intercept) + np.abs(data.X[:, used]) @ np.abs(null.point.coef[used])
+    curvature = data.family.curvature(null.witness.astype(float), data.statistic)
+    return (data.v * curvature) @ (terms + np.abs(data.offset)) ** 2
+
+
 def _lambda_max(coordinates: Coordinates, null: Proposal) -> float:
     data = coordinates.data
-    if data.intercept and np.ptp(data.y) == 0 and np.ptp(data.offset) == 0:
+    constant = data.intercept and np.ptp(data.y) == 0 and np.ptp(data.offset) == 0
+    if constant or coordinates.n_flat == len(data.y):
         return 0.0
     g = coordinates.columns @ (data.v * null.witness.astype(float))
     return float((coordinates.groups.norms(g) / coordinates.weights).max(initial=0.0) * _ROUND_UP)

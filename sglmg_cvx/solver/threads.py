@@ -2,33 +2,28 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller sees it)
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
-_limits: list[Any] = []  # one entry per call in progress; the first holds the caller's setting
+# The limit is shared by the process, and only the thread that set it can lift it. So one call at a time
+# sets and lifts it, and calls that are nested in it or overlap it leave it alone.
+_limit_is_held = threading.Lock()
 
 
 @cache
-def _blas() -> Any:
+def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
 def quiet_and_serial() -> Iterator[None]:
     """Trial steps may overflow, and are then rejected; NumPy need not say so."""
-    with _lock:
-        _limits.append(None if _limits else _blas().limit(limits=1))
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    finally:
-        with _lock:
-            limit = _limits.pop()
-            if limit is not None:
-                limit.restore_original_limits()
+    with ExitStack() as stack, np.errstate(all="ignore"):
+        if _limit_is_held.acquire(blocking=False):
+            stack.callback(_limit_is_held.release)
+            stack.enter_context(_blas().limit(limits=1))
+        yield

@@ -40,7 +40,8 @@ class Gaussian(Family):
         return cp.square(y - eta) / 2
 
     def unit(self, y: Array) -> float:
-        return typical_size(y) ** 2
+        """The spread of y, which a constant added to y does not inflate; for a constant y, its size."""
+        return typical_size(y - np.quantile(y, 0.5, method="lower") if np.ptp(y) else y) ** 2
 
     def rescaling(self, y: Array, v: Array) -> Rescaling:
         centre = float(v @ y)
