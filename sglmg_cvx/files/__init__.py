@@ -1,1 +1,1 @@
-"""Readers of the files that users have. What a reader decides or leaves out, it says in a note."""
+"""Users' files. Libraries parse them; the code here matches names, and says when a file is ambiguous."""

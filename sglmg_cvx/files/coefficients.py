@@ -1,12 +1,14 @@
-"""Another solver's answers: a table of coefficients for one lambda or a path, as R's `coef()` gives it."""
+"""Another solver's answers: a table of coefficients for one lambda or a path, wide or long."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sglmg_cvx.files.identifiers import counts_rows
 from sglmg_cvx.files.names import Names, word
@@ -15,7 +17,9 @@ from sglmg_cvx.files.table import Table, read_table
 from sglmg_cvx.inputs.arguments import listing
 
 INTERCEPT_WORDS = ("intercept", "xintercept", "const", "b0")
-LAMBDA_WORDS = ("lam", "lambda")
+LAMBDA_WORDS = ("lam", "lambda", "penalty")
+NAME_WORDS = ("term", "name", "feature", "variable", "predictor")
+ESTIMATE_WORDS = ("estimate", "coef", "coefficient", "beta", "value")
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,12 @@ def read_coefficients(
     """The predictors may run down the rows or along the header, named or in order."""
     names = Names(columns)
     duplicated = [columns[k] for group in groups for k in group]
-    labels, values = _labelled_rows(read_table(source), names)
+    table = read_table(source)
+    # R prints the zeros of a sparse matrix as points.
+    table = replace(
+        table, columns=[["0" if cell == "." else cell for cell in cells] for cells in table.columns]
+    )
+    labels, values = _labelled_rows(table, names)
     if labels is None:
         return _unnamed(source, values, len(columns), len(duplicated), intercept)
 
@@ -71,10 +80,25 @@ def read_coefficients(
 
 def _labelled_rows(table: Table, names: Names) -> tuple[list[str] | None, np.ndarray]:
     """The coefficients' names, if the file has them, and their values, one column per lambda."""
-    first = table.columns[0]
-    has_row_names = not table.names[0] or not table.is_numeric(0)
+    # The columns' roles, by their headers. A predictor may have any of these names, in a wide table.
+    roles = {
+        word(name): k for k, name in enumerate(table.names) if not names.find(name) or not table.is_numeric(k)
+    }
+    named, estimate, lam = (
+        next((roles[name] for name in words if name in roles), None)
+        for words in (NAME_WORDS, ESTIMATE_WORDS, LAMBDA_WORDS)
+    )
+    if named is None:
+        # R's row numbers may stand before the names.
+        named = int(len(table.names) > 2 and counts_rows(table.columns[0]) and not table.is_numeric(1))
+    first = table.columns[named]
+    if estimate is not None and (lam is not None or "step" in roles):
+        return _pivoted(table, first, estimate, lam, roles.get("step", lam))
+    has_row_names = named > 0 or not table.names[0] or not table.is_numeric(0)
     has_row_names |= len(table.names) > 1 and len(first) > 1 and all(map(names.find, first))
-    numeric = range(has_row_names, len(table.names))
+    start = named + has_row_names
+    # Beside the estimates may stand their standard errors and tests.
+    numeric = range(start, len(table.names)) if estimate is None or not has_row_names else [estimate]
     if not numeric:
         raise table.source.error("has no column of numbers.")
     values = np.column_stack([table.numbers(k, finite=False) for k in numeric])
@@ -83,7 +107,7 @@ def _labelled_rows(table: Table, names: Names) -> tuple[list[str] | None, np.nda
     numbered = counts_rows([label.removeprefix("V") for label in rows])
     if has_row_names and rows and (all if numbered else any)(map(names.find, rows)):
         return list(first), values
-    header = table.names[has_row_names:]
+    header = [table.names[k] for k in numeric]
     if (
         table.has_header
         and len(header) > 1
@@ -92,6 +116,20 @@ def _labelled_rows(table: Table, names: Names) -> tuple[list[str] | None, np.nda
         return header, values.T
     placeholders = all(re.fullmatch(r"V?\d+", label) or word(label) in INTERCEPT_WORDS for label in first)
     return (list(first) if has_row_names and not placeholders else None), values
+
+
+def _pivoted(
+    table: Table, labels: Sequence[str], estimate: int, lam: int | None, fit: Any
+) -> tuple[list[str], np.ndarray]:
+    """From a row per fit and term, as broom writes a path. It leaves out the terms that are zero."""
+    fits, _ = pd.factorize(np.array(table.columns[fit]))
+    repeats = pd.Series(fits).groupby([fits, np.array(labels)]).cumcount()
+    terms, distinct = pd.MultiIndex.from_arrays([labels, repeats]).factorize()
+    values = np.zeros((len(distinct) + (lam is not None), fits.max() + 1))
+    values[terms, fits] = table.numbers(estimate, finite=False)
+    if lam is not None:
+        values[-1, fits] = table.numbers(lam)
+    return [label for label, _ in distinct] + ["lambda"] * (lam is not None), values
 
 
 def _unnamed(source: Source, values: np.ndarray, p: int, p_latent: int, intercept: bool) -> Candidates:

@@ -9,24 +9,24 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from sglmg_cvx.files.genes_in_rows import read_cases
 from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
 from sglmg_cvx.files.matching import Key, keys_of, match_rows
 from sglmg_cvx.files.names import Names
 from sglmg_cvx.files.numbers import MISSING, MISSING_TEXT, is_number
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.files.table import Table, read_table, require_distinct
+from sglmg_cvx.files.table import Table, read_table
 from sglmg_cvx.inputs.arguments import listing
 
 
 class DataFile:
     """Take each per-row variable with `variable`; `predictors` is then the columns that are left."""
 
-    def __init__(self, source: Source, ignore: Sequence[str] = ()) -> None:
-        self.table = table = read_table(source)
-        require_distinct(source, table.names, "column names")
+    def __init__(self, source: Source, ignore: Sequence[str] = (), transpose: bool = False) -> None:
+        self.table = table = read_cases(source, transpose)
         self._kept: set[int] = set()
         self._taken = {_position(table, name, "--ignore") for name in ignore}
-        self._identifiers = identifier_columns(table)
+        self._identifiers = [*identifier_columns(table), *table.annotations]
         self._doubts: dict[int, str] = {}
 
     def keep(self, name: str, option: str) -> str:
@@ -45,7 +45,7 @@ class DataFile:
             self._taken.add(k)
             return _values(table, k, labels)
         source, columns = table.source.sibling(path), len(table.names) - len(self._identifiers)
-        values, key = read_vector(source, option, column, labels, (len(table.lines), columns), keys_of(table))
+        values, key = read_vector(source, option, column, labels, (len(table), columns), keys_of(table))
         if key and not key.is_identifier:
             self._doubts[key.position] = f"pairs the rows with those of {path}, like an identifier"
         return values
@@ -54,7 +54,7 @@ class DataFile:
         """A copy of the response is refused: for a `binary` one, under any two labels."""
         table = self.table
         if set_aside := [table.names[k] or "row names" for k in self._identifiers if k not in self._taken]:
-            table.source.note(f"not used as predictors, since they identify rows: {listing(set_aside)}.")
+            table.source.note(f"not used as predictors, since they describe the rows: {listing(set_aside)}.")
         unused = self._taken.union(self._identifiers)
         chosen = [k for k in range(len(table.names)) if k not in unused]
         if not chosen:
@@ -111,17 +111,17 @@ def read_vector(
     `shape` is the number of values needed and, if they belong to a table, its number of columns.
     """
     table = read_table(source)
-    if shape and (count := len(table.lines)) != shape[0]:
+    if shape and (count := len(table)) != shape[0]:
         hint = "" if table.has_header else " Its first line was read as a value, not as a header."
         hint += " Empty lines are not values." * (table.lines[-1] - table.lines[0] >= count < shape[0])
-        hint += " Is the data transposed? It needs a row per case." * (count in shape[1:])
+        hint += " If the data has a column per case, pass --transpose." * (count in shape[1:])
         raise source.error(f"{option} needs {shape[0]} values; got {count}.{hint}")
     chosen = [_position(table, column, option)] if column else list(range(len(table.names)))
     keys = keys_of(table, without=chosen if len(chosen) == 1 else ())
     chosen = [k for k in chosen if k not in [key.position for key in keys if key.is_identifier]]
     keys = [key for key in keys if [key.position] != chosen]
     match = match_rows(source, keys, wanted)
-    chosen = [k for k in chosen if not match or k != match.own.position]
+    chosen = [k for k in chosen if not match or k != match[1].position]
     if len(chosen) != 1:
         raise source.error(
             f"{option} needs one column; got {listing(table.names)}. Write {option} {source.path}:COLUMN."
@@ -131,9 +131,10 @@ def read_vector(
         if shape and any(key.is_identifier and not key.is_row_number for key in (*keys, *wanted)):
             source.note("its rows are paired with those of the data by position, not by name.")
         return values, None
-    if match.order != sorted(match.order):
+    order = match[1].order(match[0])
+    if order != sorted(order):
         source.note("rows were put in the order of the data, by their names.")
-    return values[match.order], match.wanted
+    return values[order], match[0]
 
 
 def _position(table: Table, name: str, option: str, nor: str = "not") -> int:

@@ -1,19 +1,36 @@
-"""Groups of predictors, from a GMT file or a table with one row per group and member."""
+"""Groups of predictors: GMT, GMX, a row per group and member, or a label per predictor."""
 
 from __future__ import annotations
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Any
 
+from sglmg_cvx.files.identifiers import counts_rows
 from sglmg_cvx.files.names import Names
-from sglmg_cvx.files.pairs import cell, find_header
-from sglmg_cvx.files.records import read_records
+from sglmg_cvx.files.rows import find_header, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.inputs.arguments import listing
 
-GROUP_WORDS = ("group", "groupname", "groupid", "pathway", "geneset", "gsname", "set", "term", "module")
+GROUP_WORDS = (
+    *("group", "groupname", "groupid", "pathway", "pathwayname", "pathwayid", "geneset", "gsname"),
+    *("set", "setname", "term", "module", "cluster"),
+)
 MEMBER_WORDS = (
-    *("feature", "featurename", "member", "predictor", "variable", "gene", "genesymbol", "symbol"),
-    *("entrez", "geneid", "probe", "name", "column"),
+    *(
+        "feature",
+        "featurename",
+        "member",
+        "predictor",
+        "variable",
+        "gene",
+        "genesymbol",
+        "genename",
+        "symbol",
+    ),
+    *("entrez", "entrezgene", "geneid", "probe", "name", "column"),
 )
 
 
@@ -21,82 +38,110 @@ def read_groups(
     source: Source, columns: list[str] | None = None, first_index: int | None = None
 ) -> dict[str, list[str]]:
     """Members by group name, in the file's order and spelled as in `columns`."""
+    source.require("groups")
     names = Names(columns or [])
-    pairs = list(_gmt(source, names) if source.kind == ".gmt" else _long_table(source, names))
+    pairs = list(_gene_sets(source, names) if source.suffix in (".gmt", ".gmx") else _table(source, names))
     if not pairs:
         raise source.error("holds no group.")
     spelling = names.translate(source, (member for _, member in pairs), first_index) if columns else {}
     groups: dict[str, dict[str, None]] = {}
-    group_names: dict[str, str] = {}
     for group, member in pairs:
-        name = group_names.setdefault(group.casefold(), group)
-        if name != group:
-            source.note(f"the groups {name!r} and {group!r} are read as one.")
+        # Names that look the same are the same, whatever their spaces and the code points of their accents.
+        name = " ".join(unicodedata.normalize("NFC", group).split())
         groups.setdefault(name, {})[spelling.get(member, member)] = None
+    cases = Counter(map(str.casefold, groups))
+    if alike := [name for name in groups if cases[name.casefold()] > 1]:
+        source.note(f"read as different groups, although only their case differs: {listing(alike)}.")
     return {name: list(members) for name, members in groups.items()}
 
 
-def _gmt(source: Source, names: Names) -> Iterator[tuple[str, str]]:
-    """Each line holds a name, a description and the members."""
-    seen: set[str] = set()
-    undescribed, known_first_members = [], 0
-    for line, cells in read_records(source, "\t;,")[1]:
-        members = [member for member in cells[2:] if member]
-        if not members and not seen:
-            source.note(f"line {line} has no member, and is skipped.")
-            continue
-        if not members or not cells[0]:
-            raise source.error("needs a name, a description and members, separated by tabs.", line)
-        if cells[0] in seen:
-            raise source.error(f"the set {cells[0]!r} is defined twice. Rename or remove one.", line)
-        seen.add(cells[0])
-        known_first_members += bool(names.find(members[0]))
-        if cells[1] not in (cells[0], *members) and not cells[1].isdecimal() and names.find(cells[1]):
-            undescribed.append(cells[1])
-        yield from ((cells[0], member) for member in members)
+def _gene_sets(source: Source, names: Names) -> Iterator[tuple[str, str]]:
+    """A name, a description and the members: along each line in GMT, down each column in GMX."""
+    rows = list(read_rows(source, "\t;,", tabs_quote=False)[1])
+    sets = [[_unquoted(cell) for cell in row.cells] for row in rows]
+    if source.suffix == ".gmx":
+        if len(rows) > 1 and rows[1].line > rows[0].line + 1:
+            sets.insert(1, [])  # the row of descriptions was empty
+        sets = [list(column) for column in zip_longest(*sets, fillvalue="") if any(column)]
+    if empty := [cells[0] for cells in sets if not any(cells[2:])]:
+        source.note(f"skipped, since they have no member: {listing(empty)}.")
+    described = [cells for cells in sets if cells[1:] and cells[1] not in (cells[0], *cells[2:])]
+    misplaced = [cells[1] for cells in described if not cells[1].isdecimal() and names.find(cells[1])]
+    sets = [cells for cells in sets if any(cells[2:])]
     # A description may be a gene's name now and then, but not half as often as a first member is.
-    if 2 * len(undescribed) > known_first_members:
+    if 2 * len(misplaced) > sum(bool(names.find(cells[2])) for cells in sets):
         raise source.error(
-            f"its second column must describe the set, but holds predictors: {listing(undescribed)}. "
-            "Insert a column of descriptions, which may be empty."
+            f"the cell after each name must describe the set, but holds predictors: {listing(misplaced)}. "
+            "Insert descriptions, which may be empty."
         )
-
-
-def _named_columns(words: list[str]) -> tuple[int, int] | None:
-    group = next((words.index(name) for name in GROUP_WORDS if name in words), None)
-    member = next((words.index(name) for name in MEMBER_WORDS if name in words), None)
-    return None if group is None or member is None else (group, member)
-
-
-def _long_table(source: Source, names: Names) -> Iterator[tuple[str, str]]:
-    words, head, records = find_header(source, read_records(source)[1], _named_columns)
-    columns = _named_columns(words)
-    if columns is None:
-        rows = list(records)
-        # An empty first header cell stands above R's row names.
-        first = 0 if head[0].cells[0] else 1
-        if wide := next((row for row in rows if any(row.cells[first + 2 :])), None):
+    for name, count in Counter(cells[0] for cells in sets).items():
+        if not name or count > 1:
             raise source.error(
-                "has more than two columns. Call two of them 'group' and 'feature' in a header, "
-                "or name the file .gmt if it has one group a line.",
-                wide.line,
+                f"the set {name!r} is defined twice. Rename one." if name else "a set has no name."
             )
-        left, right = ({cell(source, row, k) for row in rows} for k in (first, first + 1))
-        known = [sum(bool(names.find(text)) for text in side) for side in (left, right)]
-        if min(known) > 1 and 2 * min(known) > len(rows) and not any(map(str.isdecimal, left | right)):
+    return ((cells[0], member) for cells in sets for member in cells[2:] if member)
+
+
+def _unquoted(cell: str) -> str:
+    """These formats have no quoting, but a spreadsheet may put whole cells in quotation marks."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
+
+
+def _table(source: Source, names: Names) -> Iterator[tuple[str, str]]:
+    words, _, stream = find_header(source, read_rows(source)[1], _is_header)
+    rows = list(stream)
+    columns = list(zip_longest(*(row.cells for row in rows), words, fillvalue=""))
+    columns = [column[:-1] for column in columns]
+    if words:
+        # A table may name each gene in several ways.
+        groups = columns[next(words.index(name) for name in GROUP_WORDS if name in words)]
+        members = max((columns[words.index(name)] for name in MEMBER_WORDS if name in words), key=names.count)
+    else:
+        groups, members = _unheaded(source, [column for column in columns if any(column)], names)
+    if "" in members:
+        raise source.error("needs a group and a member.", rows[members.index("") - len(members)].line)
+    pairs = list(zip(groups, members, strict=True))
+    if loose := [member for group, member in pairs if group in ("", "NA")]:
+        source.note(f"given no group, since their label is missing: {listing(loose)}.")
+    return ((group, member) for group, member in pairs if group not in ("", "NA"))
+
+
+def _is_header(words: list[str]) -> bool:
+    return not set(words).isdisjoint(GROUP_WORDS) and not set(words).isdisjoint(MEMBER_WORDS)
+
+
+def _unheaded(source: Source, columns: list[tuple[str, ...]], names: Names) -> tuple[Any, Any]:
+    """The groups and the members, where no header that we know says which is which."""
+    has_row_names = not columns[0][0]
+    if has_row_names and counts_rows(columns[0][1:]) and not set(columns[0][1:]) <= set(names.columns):
+        columns = columns[1:]  # R's and pandas' row numbers
+    if len(columns) == 1:
+        labels, p = columns[0], len(names.columns)
+        if not p or len(labels) - p not in (0, 1) or set(labels[-p:]) <= set(names.columns):
             raise source.error(
-                "both of its columns list predictors. Write a row per group and member, "
-                "under the header 'group,feature'."
+                f"a single column needs a label for each of the {p} predictors; got {listing(labels, 3)}. "
+                "Or write a row per group and member, under the header 'group,feature'."
             )
-        columns = (first + 1, first) if known[0] > known[1] else (first, first + 1)
-        group, member = (rows[0].cells[k] for k in columns)
-        # A header in other words: no predictor, in a group that never comes again.
-        is_alone = all(row.cells[columns[0]] != group for row in rows[1:])
-        has_header = first or (names.columns and is_alone and not (names.find(member) or member.isdecimal()))
-        source.note(
-            f"column {columns[0] + 1} is read as the group and column {columns[1] + 1} as its member, "
-            f"from line {rows[0].line + bool(has_header)} on."
+        source.note("its labels have no names, so they are read in the order of the predictors.")
+        return labels[-p:], names.columns
+    if len(columns) == 6 and columns[2][-1].startswith("http"):
+        # Reactome: gene, identifier, address, pathway, evidence, species. Species share the pathways' names.
+        columns = [columns[3 if len(set(columns[3])) == len(set(columns[1])) else 1], columns[0]]
+    if len(columns) > 2:
+        raise source.error(
+            "has more than two columns. Call two of them 'group' and 'feature' in a header, "
+            "or name the file .gmt if it has one group a line."
         )
-        records = iter(rows[bool(has_header) :])
-    for record in records:
-        yield cell(source, record, columns[0]), cell(source, record, columns[1])
+    groups, members = sorted(columns, key=lambda column: (names.count(column), not column[0]))
+    if names.count(groups) > max(1, len(groups) / 2) and not any(map(str.isdecimal, groups + members)):
+        raise source.error(
+            "both of its columns list predictors. Write a row per group and member, "
+            "under the header 'group,feature'."
+        )
+    # A header in other words: no predictor, in a group that never comes again.
+    is_stranger = bool(names.columns) and not (names.find(members[0]) or members[0].isdecimal())
+    start = int(has_row_names or (is_stranger and groups.count(groups[0]) == 1))
+    source.note(
+        f"read as groups and members, starting with {listing([*groups[start:][:1], *members[start:][:1]])}."
+    )
+    return groups[start:], members[start:]

@@ -22,7 +22,7 @@ QUANTITY = re.compile(r"\W?[-+]?\d[\d.,'\s]*(%|\s\D{1,8})?\W?")
 
 
 def identifier_columns(table: Table) -> list[int]:
-    return [k for k in range(len(table.names)) if _is_identifier(table, k)]
+    return [k for k in range(len(table.names)) if k not in table.annotations and _is_identifier(table, k)]
 
 
 def _is_identifier(table: Table, k: int) -> bool:

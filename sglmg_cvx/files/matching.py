@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import product
 
 from sglmg_cvx.files.identifiers import counts_rows, identifier_columns, whole_numbers
 from sglmg_cvx.files.names import Names, word
@@ -15,43 +14,26 @@ from sglmg_cvx.inputs.arguments import listing
 ROW_NUMBER_WORDS = ("", "x", "1", "unnamed0", "index", "rownames", "rowname")
 
 
-@dataclass(frozen=True)
 class Key:
     """A column that names the rows (`is_identifier`), or that could, since no value in it repeats."""
 
-    position: int
-    header: str
-    cells: Sequence[str]
-    is_identifier: bool = True
+    def __init__(self, position: int, header: str, cells: Sequence[str], is_identifier: bool = True) -> None:
+        self.position, self.header, self.is_identifier = position, header, is_identifier
+        self.title = f"its column {header!r}" if header else "its row names"
+        numbers = whole_numbers(cells)  # a spreadsheet saves 007 as 7
+        self.labels = list(map(str, numbers)) if len(set(numbers)) == len(cells) else list(cells)
+        # What R and pandas write for rows without names says nothing about which row is which.
+        self.is_row_number = (
+            numbers[:1] in ([0], [1]) and word(header) in ROW_NUMBER_WORDS and counts_rows(cells)
+        )
+        self.names = Names(self.labels)
 
-    @cached_property
-    def labels(self) -> list[str]:
-        """A spreadsheet saves 007 as 7."""
-        numbers = whole_numbers(self.cells)
-        return list(map(str, numbers)) if numbers and len(set(numbers)) == len(numbers) else list(self.cells)
-
-    @cached_property
-    def is_row_number(self) -> bool:
-        """What R and pandas write for rows without names. It says nothing about which row is which."""
-        starts_low = self.labels[0] in ("0", "1")
-        return starts_low and word(self.header) in ROW_NUMBER_WORDS and counts_rows(self.cells)
-
-    @cached_property
-    def _names(self) -> tuple[Names, dict[str | None, int]]:
-        return Names(self.labels), {label: i for i, label in enumerate(self.labels)}
-
-    def row_of(self, label: str) -> int | None:
-        names, rows = self._names
-        return rows.get(names.find(label))
-
-
-@dataclass(frozen=True)
-class Match:
-    """`order` lists the file's row for each row of the data."""
-
-    wanted: Key
-    own: Key
-    order: list[int]
+    def order(self, wanted: Key) -> list[int]:
+        """Its row for each row of `wanted`. Empty unless the two hold the same names, each once."""
+        if not self.names.find(wanted.labels[0]) or self.names.count(wanted.labels) < len(self.labels):
+            return []
+        rows: dict[str | None, int] = {label: i for i, label in enumerate(self.labels)}
+        return [rows[self.names.find(label)] for label in wanted.labels]
 
 
 def keys_of(table: Table, without: Iterable[int] = ()) -> list[Key]:
@@ -65,61 +47,39 @@ def keys_of(table: Table, without: Iterable[int] = ()) -> list[Key]:
     return sorted(keys, key=lambda key: not key.is_identifier)
 
 
-def match_rows(source: Source, own: list[Key], wanted: Sequence[Key]) -> Match | None:
-    """None if only their position pairs the rows. Names that contradict each other are refused."""
-    pairs = [(a, b) for a in wanted for b in own]
+def match_rows(source: Source, own: list[Key], wanted: Sequence[Key]) -> tuple[Key, Key] | None:
+    """The key of the data and the file's own key that pair the rows, or None if only their position does."""
+    pairs = list(product(wanted, own))
     named = [(a, b) for a, b in pairs if not (a.is_row_number or b.is_row_number)]
-    by_name = [Match(a, b, order) for a, b in named if (order := _order(a, b))]
-    for match in by_name:
-        if match.order != by_name[0].order:
-            raise source.error(
-                f"{_called(by_name[0].own)} and {_called(match.own)} pair its rows with those of the data "
-                "in different ways. Remove or correct one."
-            )
-    if by_name:
-        return by_name[0]
 
+    # By name. Two keys that both fit must agree, and so must two columns with the same header.
+    if fitting := [(a, b) for a, b in named if b.order(a)]:
+        if len({tuple(b.order(a)) for a, b in fitting}) > 1:
+            titles = " and ".join(dict.fromkeys(b.title for _, b in fitting))
+            raise source.error(f"{titles} pair its rows with the data's in different ways. Correct one.")
+        return fitting[0]
     for a, b in named:
         if a.header and word(a.header) == word(b.header) and a.labels != b.labels:
             raise _mismatch(source, a, b)
-    if by_number := _by_row_number(source, pairs):
-        return by_number
+
+    # By number. Where only one side numbers its rows in order, the other may have kept them through a sort.
+    for a, b in pairs if not any(a.is_row_number and b.is_row_number for a, b in pairs) else ():
+        if a.is_row_number and (b.is_identifier or b.position == 0) and b.order(a):
+            return a, b
+        if b.is_row_number and a.is_identifier and b.order(a) != sorted(b.order(a)):
+            raise source.error(
+                "its rows are numbered in order and those of the data are not, so they could be matched by "
+                "number or by position. Remove its first column for position, or call it 'id' for number."
+            )
+
+    # By position, unless both sides have identifiers and these differ.
     named = [(a, b) for a, b in named if a.is_identifier and b.is_identifier]
     if named and not any(a.labels == b.labels for a, b in named):
         raise _mismatch(source, *named[0])
     return None
 
 
-def _by_row_number(source: Source, pairs: list[tuple[Key, Key]]) -> Match | None:
-    """Where only one side numbers its rows in order, the other may have kept the numbers through a sort."""
-    if any(a.is_row_number and b.is_row_number for a, b in pairs):
-        return None
-    for a, b in pairs:
-        if a.is_row_number and (b.is_identifier or b.position == 0) and (order := _order(a, b)):
-            return Match(a, b, order)
-        if b.is_row_number and a.is_identifier and (order := _order(a, b)) and order != sorted(order):
-            raise source.error(
-                "its rows are numbered in order and those of the data are not, so they could be matched by "
-                "number or by position. Remove its first column for position, or call it 'id' for number."
-            )
-    return None
-
-
-def _called(key: Key) -> str:
-    return f"its column {key.header!r}" if key.header else "its row names"
-
-
-def _order(wanted: Key, own: Key) -> list[int]:
-    """Empty unless the two hold the same names, each once."""
-    order = []
-    for label in wanted.labels:
-        if (row := own.row_of(label)) is None:
-            return []
-        order.append(row)
-    return order if len(set(order)) == len(own.labels) else []
-
-
 def _mismatch(source: Source, wanted: Key, own: Key) -> Exception:
-    absent = [cell for cell, x in zip(wanted.cells, wanted.labels, strict=True) if own.row_of(x) is None]
+    absent = [label for label in wanted.labels if not own.names.find(label)]
     fault = f"it lacks {listing(absent)}" if absent else "they repeat, and in another order"
-    return source.error(f"the names in {_called(own)} must be those of the data; {fault}.")
+    return source.error(f"the names in {own.title} must be those of the data; {fault}.")

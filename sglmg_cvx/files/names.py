@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.inputs.arguments import listing
@@ -25,11 +26,18 @@ def word(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
 
+def _plain(name: str) -> str:
+    """Without case, and without the apostrophe that marks text in a spreadsheet and in our own tables."""
+    return unicodedata.normalize("NFKC", name.removeprefix("'")).casefold()
+
+
 def _loose(name: str) -> str:
     """What is left of a name after a change of case and R's `make.names`."""
-    name = name.removeprefix("'")  # a spreadsheet's mark for text, which our own tables use too
-    name = re.sub(r"[\W_]", ".", unicodedata.normalize("NFKC", name).casefold())
-    return re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", name)
+    return re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", re.sub(r"[\W_]", ".", _plain(name)))
+
+
+def _is_cleaned(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w.]+", name))
 
 
 def _days(names: Iterable[str], patterns: Sequence[re.Pattern[str]]) -> dict[tuple[str, int], str]:
@@ -43,15 +51,25 @@ class Names:
 
     def __init__(self, columns: Sequence[str]) -> None:
         self.columns = list(columns)
-        keys = [_loose(name) for name in columns]
-        counts = Counter(keys)
-        self._by_key = {key: name for key, name in zip(keys, columns, strict=True) if counts[key] == 1}
         self._found: dict[str, str | None] = {name: name for name in columns}
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        keys = [_loose(name) for name in self.columns]
+        counts = Counter(keys)
+        return {key: name for key, name in zip(keys, self.columns, strict=True) if counts[key] == 1}
 
     def find(self, name: str) -> str | None:
         if name not in self._found:
-            self._found[name] = self._by_key.get(_loose(name))
+            column = self._by_key.get(_loose(name))
+            # Punctuation may differ only if one side has lost its own: CD4+ is not CD4-.
+            is_same = column and (_plain(name) == _plain(column) or _is_cleaned(name) or _is_cleaned(column))
+            self._found[name] = column if is_same else None
         return self._found[name]
+
+    def count(self, names: Iterable[str]) -> int:
+        """How many different columns these names stand for."""
+        return len(set(map(self.find, names)) - {None})
 
     def translate(self, source: Source, names: Iterable[str], first_index: int | None) -> dict[str, str]:
         """Each name's column, or the name itself if it has none. Unmatched whole numbers are positions."""
@@ -61,9 +79,13 @@ class Names:
         if first_index is not None or (unmatched and len(numbers) >= max(len(names) - 2, len(names) / 2)):
             return {name: name for name in names} | self._by_position(source, numbers, first_index)
         self._refuse_dates(source, names)
-        if respelled := [name for name in names if self.find(name) not in (name, None)]:
+        # A file that has both HLA-A and HLA.A means two things by them, and so does one with CD4+ and CD4-.
+        spellings = Counter(column for column, _ in {(self.find(name), _plain(name)) for name in names})
+        found = {name: self.find(name) or name for name in names}
+        found |= {a: a for a, b in found.items() if spellings[b] > 1 and _plain(a) != _plain(b)}
+        if respelled := [name for name, column in found.items() if name != column]:
             source.note(f"matched regardless of case and punctuation: {listing(respelled)}.")
-        return {name: self.find(name) or name for name in names}
+        return found
 
     def _is_name(self, number: str) -> bool:
         """R writes the gene 7157 as X7157, but X3 may just as well be any third or fourth column."""

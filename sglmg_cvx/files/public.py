@@ -13,9 +13,9 @@ import networkx as nx
 import pandas as pd
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.files import graphs, groups, table
+from sglmg_cvx.files import graphs, groups
+from sglmg_cvx.files.genes_in_rows import read_cases
 from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
-from sglmg_cvx.files.numbers import MISSING_TEXT
 from sglmg_cvx.files.source import Source
 
 
@@ -23,27 +23,55 @@ class ReadWarning(UserWarning):
     """A reader made a choice, or left something out."""
 
 
-def read_table(path: str | PathLike, *, encoding: str = "utf-8", decimal: str | None = None) -> pd.DataFrame:
-    """Row names and identifier columns become the index. Numbers are floats; gaps are missing values."""
+def read_table(
+    path: str | PathLike, *, transpose: bool = False, encoding: str = "utf-8", decimal: str | None = None
+) -> pd.DataFrame:
+    """Read a table with a row per case: delimited text, Excel, Parquet, GCT or a GEO series matrix.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, which may be gzipped.
+    transpose : bool
+        Whether the file has a row per predictor. GCT files and series matrices are always transposed.
+    encoding : str
+        Of a text file.
+    decimal : {".", ","}, optional
+        The decimal mark, for a file that leaves it in doubt.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Numbers as floats, and gaps as missing values. Row names, identifiers and the samples' annotations
+        of a GCT file or a series matrix form the index.
+
+    Examples
+    --------
+    >>> import pathlib, sglmg_cvx as sg
+    >>> _ = pathlib.Path("genes.csv").write_text("gene;s1;s2\\nTP53;0,5;1,5\\nMDM2;2,5;NA\\n")
+    >>> sg.read_table("genes.csv", transpose=True)
+        TP53  MDM2
+    s1   0.5   2.5
+    s2   1.5   NaN
+    """
     with _reading(path, encoding, decimal) as source:
-        found = table.read_table(source)
-        table.require_distinct(source, found.names, "column names")
-        identifiers = identifier_columns(found)
-        columns = {
-            name: found.numbers(k, finite=False) if found.is_numeric(k) else _texts(found.columns[k])
-            for k, name in enumerate(found.names)
-            if k not in identifiers
-        }
-        for k, name in enumerate(found.names):
-            if k not in identifiers and (doubt := why_doubtful(found, k)):
-                source.note(f"column {name!r} {doubt}. It is kept; drop it unless it is a predictor.")
-    frame = pd.DataFrame(columns, index=range(len(found.lines)))
-    labels = [pd.Index(found.columns[k], name=found.names[k] or None) for k in identifiers]
-    return frame.set_index(labels) if labels else frame
-
-
-def _texts(cells: Iterable[str]) -> list[str | None]:
-    return [None if cell.lower() in MISSING_TEXT else cell for cell in cells]
+        table = read_cases(source, transpose)
+        labels = [*identifier_columns(table), *table.annotations]
+        chosen = sorted(set(range(len(table.names))).difference(labels))
+        for k in chosen:
+            if doubt := why_doubtful(table, k):
+                source.note(
+                    f"column {table.names[k]!r} {doubt}. It is kept; drop it unless it is a predictor."
+                )
+        columns = {table.names[k]: table.values(k) for k in chosen}
+        index = [
+            pd.Index(
+                table.values(k) if k in table.annotations else table.columns[k], name=table.names[k] or None
+            )
+            for k in labels
+        ]
+    frame = pd.DataFrame(columns, index=range(len(table)))
+    return frame.set_index(index) if index else frame
 
 
 def read_graph(
@@ -55,9 +83,32 @@ def read_graph(
     encoding: str = "utf-8",
     decimal: str | None = None,
 ) -> nx.Graph:
-    """An edge list, adjacency matrix, STRING table, SIF or GraphML file. Nodes are text.
+    """Read an edge list, a matrix, or a SIF, GraphML, GML, GEXF, Pajek or Cytoscape JSON file.
 
-    With `columns`, nodes are spelled as they are, and only the edges between two of them are kept.
+    Parameters
+    ----------
+    path : str or path
+        The file, which may be gzipped. Its suffix tells the format.
+    columns : iterable, optional
+        The predictors' names. Nodes are then spelled as these are, and only edges between them are kept.
+    min_score : float, optional
+        Keep the edges whose score is at least this in magnitude. A score of 0 is never an edge.
+    first_index : {0, 1}, optional
+        Read numbers as positions among `columns`, counted from this.
+    encoding, decimal : str
+        As in `read_table`.
+
+    Returns
+    -------
+    networkx.Graph
+        Its nodes are text.
+
+    Examples
+    --------
+    >>> import pathlib, sglmg_cvx as sg
+    >>> _ = pathlib.Path("edges.csv").write_text("from,to,score\\nATM,TP53,0.9\\nATM,EGFR,0.2\\n")
+    >>> list(sg.read_graph("edges.csv").edges)
+    [('ATM', 'TP53'), ('ATM', 'EGFR')]
     """
     with _reading(path, encoding, decimal) as source:
         return graphs.read_graph(source, _as_text(columns), min_score, first_index)
@@ -70,7 +121,27 @@ def read_groups(
     first_index: int | None = None,
     encoding: str = "utf-8",
 ) -> dict[str, list[str]]:
-    """A GMT file, or a table with a row per group and member. With `columns`, members are spelled so."""
+    """Read a GMT or GMX file, a row per group and member, or a label per predictor.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, which may be gzipped.
+    columns, first_index, encoding
+        As in `read_graph`. Labels without names need `columns`.
+
+    Returns
+    -------
+    dict
+        The members of each group, by its name.
+
+    Examples
+    --------
+    >>> import pathlib, sglmg_cvx as sg
+    >>> _ = pathlib.Path("sets.csv").write_text("pathway,gene\\nrepair,ATM\\nrepair,TP53\\ngrowth,EGFR\\n")
+    >>> sg.read_groups("sets.csv")
+    {'repair': ['ATM', 'TP53'], 'growth': ['EGFR']}
+    """
     with _reading(path, encoding, None) as source:
         return groups.read_groups(source, _as_text(columns), first_index)
 

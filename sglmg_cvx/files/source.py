@@ -1,14 +1,25 @@
-"""A user's file: its text, and the notes and errors about it."""
+"""A user's file: its format, its text, and the notes and errors about it."""
 
 from __future__ import annotations
 
 import gzip
-import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import IO, Any
 
 from sglmg_cvx.errors import InputError
+
+# What the files of a suffix hold. Any other suffix is taken for delimited text, which can hold all three.
+CONTENTS = {
+    "a table": ".gct",
+    "a graph": ".sif .graphml .xml .gml .gexf .net .paj .cyjs .json .mtx .edgelist",
+    "groups": ".gmt .gmx",
+}
+NOT_READ = """.rds .rda .rdata .npy .npz .mat .h5 .hdf5 .h5ad .loom .gctx .sav .dta .sas7bdat .xpt .feather
+    .arrow .pkl .pickle .gpickle .joblib .zip .tar .tgz .bz2 .xz .7z .pdf .docx .html .soft .cls .cel .cys
+    .cx .cx2 .xgmml .kgml .gpml .owl .obo .dot .gv .adjlist .gephi .numbers"""
 
 
 @dataclass(frozen=True)
@@ -24,28 +35,42 @@ class Source:
         return replace(self, path=Path(path))
 
     @property
-    def kind(self) -> str:
-        """The suffix in lower case, `.gz` aside."""
+    def suffix(self) -> str:
+        """In lower case, `.gz` aside."""
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
-    def lines(self) -> Iterator[str]:
-        if self.kind in (".xlsx", ".xls", ".rds", ".rda", ".rdata", ".npy", ".npz", ".mat", ".zip"):
-            raise self.error(f"{self.kind} files are not read. Save it as CSV.")
-        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+    def require(self, wanted: str) -> None:
+        """Refuse a format that cannot hold what is `wanted`, a key of `CONTENTS`."""
+        formats = f"Save it as CSV, or as {CONTENTS[wanted].replace(' ', ', ')}."
+        if self.suffix in NOT_READ.split():
+            raise self.error(f"{self.suffix} files are not read. {formats}")
+        for content, suffixes in CONTENTS.items():
+            if self.suffix in suffixes.split() and content != wanted:
+                raise self.error(f"a {self.suffix} file holds {content}, not {wanted}. {formats}")
+
+    @contextmanager
+    def open(self, format_name: str, binary: bool = False) -> Iterator[IO[Any]]:
+        """The open file. Whatever a library raises while it parses the file becomes an `InputError`."""
+        opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
         try:
-            with opener(self.path, "rt", encoding=self.encoding) as file:
-                for number, line in enumerate(file, start=1):
-                    if "\0" in line:
-                        raise self.error("holds a NUL byte. If it is UTF-16, pass --encoding.", number)
-                    yield line.removeprefix("\ufeff")
+            with (
+                opener(self.path, "rb") if binary else opener(self.path, "rt", encoding=self.encoding) as file
+            ):
+                yield file
+        except InputError:
+            raise
         except UnicodeError:
             raise self.error(f"is not {self.encoding} text. Save it as UTF-8, or pass --encoding.") from None
-        except LookupError:
-            raise InputError(
-                f"the encoding {self.encoding!r} is unknown. Try utf-8, utf-16 or cp1252."
-            ) from None
-        except (OSError, EOFError, zlib.error) as error:
-            raise self.error(f"cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+        except Exception as error:  # parsers raise all kinds on a damaged file
+            cause = getattr(error, "strerror", None) or str(error).rstrip(".") or type(error).__name__
+            raise self.error(f"cannot be read as {format_name}: {cause}.") from None
+
+    def lines(self) -> Iterator[str]:
+        with self.open("text") as file:
+            for line in file:
+                if "\0" in line:
+                    raise self.error("is not text: it holds a NUL byte. If it is UTF-16, pass --encoding.")
+                yield line.removeprefix("\ufeff")
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")

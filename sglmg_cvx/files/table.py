@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from sglmg_cvx.files.names import word
-from sglmg_cvx.files.numbers import MISSING, decimal_mark, is_number, plain_numbers, to_number
-from sglmg_cvx.files.records import Record, note_skipped, read_records, skip_title
+from sglmg_cvx.files.numbers import MISSING, MISSING_TEXT, decimal_mark, is_number, plain_numbers, to_number
+from sglmg_cvx.files.rows import Row, find_header, note_title, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.inputs.arguments import listing
 
@@ -23,7 +23,11 @@ TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` holds the cells as text. Without a header, the names are V1, V2 and so on, as in R."""
+    """`columns` holds the cells as text. Without a header, the names are V1, V2 and so on, as in R.
+
+    `lines` has the line of each row or, if the file has the predictors in its rows, of each column.
+    `annotations` are the columns that the format sets apart from the measurements.
+    """
 
     source: Source
     separator: str
@@ -31,6 +35,11 @@ class Table:
     columns: list[Sequence[str]]
     lines: list[int]
     has_header: bool
+    is_transposed: bool = False
+    annotations: Sequence[int] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
 
     @cached_property
     def _mark(self) -> str:
@@ -56,33 +65,41 @@ class Table:
             raise self.cell_error(row, k, "is missing or infinite. Fill it in, or remove the row.")
         return numbers
 
+    def values(self, k: int) -> np.ndarray:
+        """Numbers or else text, with NaN and None where a value is missing."""
+        if self.is_numeric(k):
+            return self.numbers(k, finite=False)
+        return np.array([None if cell.lower() in MISSING_TEXT else cell for cell in self.columns[k]], object)
+
     def cell_error(self, row: int, k: int, fault: str) -> Exception:
-        cell = self.columns[k][row][:40]
-        return self.source.error(f"{cell!r} in column {self.names[k]!r} {fault}", self.lines[row])
+        place, line = ("row", self.lines[k]) if self.is_transposed else ("column", self.lines[row])
+        return self.source.error(f"{self.columns[k][row][:40]!r} in {place} {self.names[k]!r} {fault}", line)
 
 
 def read_table(source: Source) -> Table:
-    separator, records = read_records(source)
-    rows = _collect(source, records)
-    if separator == "," and _is_one_column_with_commas(source, rows):
-        separator, rows = ";", [Record(row.line, [",".join(row.cells)]) for row in rows]
-    return as_table(source, separator, skip_title(source, iter(rows)))
+    source.require("a table")
+    separator, stream = read_rows(source)
+    return as_table(source, separator, stream)
 
 
-def as_table(source: Source, separator: str, records: Iterator[Record]) -> Table:
-    rows = _below_preamble(source, _collect(source, records))
+def as_table(source: Source, separator: str, stream: Iterable[Row], has_header: bool = False) -> Table:
+    rows = collect(source, stream)
+    if separator == "," and not has_header and _is_one_column_with_commas(source, rows):
+        separator, rows = ";", [Row(row.line, [",".join(row.cells)]) for row in rows]
+    if not has_header:
+        rows = _below_preamble(source, list(find_header(source, iter(rows))[2]))
     first, width = rows[0], Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
     if len(first.cells) == width - 1 and not any(row.cells[-1] for row in rows[1:]):
-        first = Record(first.line, [*first.cells, ""])
+        first = Row(first.line, [*first.cells, ""])
     elif len(first.cells) == width - 1:
         # R's write.table gives the row names no header cell.
-        first = Record(first.line, ["", *first.cells])
+        first = Row(first.line, ["", *first.cells])
     rows[0] = first
     for row in rows:
         if len(row.cells) < width or any(row.cells[width:]):
             raise source.error(f"has {len(row.cells)} cells, but most lines have {width}.", row.line)
     columns = [column for column in zip(*(row.cells for row in rows), strict=False) if any(column)]
-    has_header = _has_header(columns)
+    has_header = has_header or _has_header(columns)
     if len(rows) == has_header:
         raise source.error("has a header but no rows.")
     if TOTAL.fullmatch(label := next(cell for cell in rows[-1].cells if cell)):
@@ -103,16 +120,16 @@ def require_distinct(source: Source, names: Sequence[str], what: str) -> None:
         raise source.error(f"{what} must be distinct; repeated: {listing(repeated)}.")
 
 
-def _collect(source: Source, records: Iterator[Record]) -> list[Record]:
+def collect(source: Source, stream: Iterable[Row]) -> list[Row]:
     rows, cells = [], 0
-    for record in records:
-        rows.append(record)
-        if (cells := cells + len(record.cells)) > MAX_CELLS:
+    for row in stream:
+        rows.append(row)
+        if (cells := cells + len(row.cells)) > MAX_CELLS:
             raise source.error(f"has more than {MAX_CELLS:,} cells, the limit. Keep fewer rows or columns.")
     return rows
 
 
-def _is_one_column_with_commas(source: Source, rows: list[Record]) -> bool:
+def _is_one_column_with_commas(source: Source, rows: list[Row]) -> bool:
     """A single name above lines like 1,5 is one column with decimal commas."""
     values = [is_number(",".join(row.cells)) for row in rows]
     if True not in values or not all(values[values.index(True) :]):
@@ -121,7 +138,7 @@ def _is_one_column_with_commas(source: Source, rows: list[Record]) -> bool:
     return len(rows[start - 1].cells) == 1 if start else source.decimal == ","
 
 
-def _below_preamble(source: Source, rows: list[Record]) -> list[Record]:
+def _below_preamble(source: Source, rows: list[Row]) -> list[Row]:
     """Leave out a title as wide as the table, which an empty line sets apart from a header below it."""
     for k, row in enumerate(rows[1:10], start=1):
         if any(map(is_number, rows[k - 1].cells[:1])):
@@ -130,7 +147,7 @@ def _below_preamble(source: Source, rows: list[Record]) -> list[Record]:
         is_gap = all(cell.lower() in MISSING for cell in row.cells[1:] or row.cells)
         heads_numbers = any(map(is_number, rows[-1].cells)) and not any(map(is_number, row.cells))
         if set_apart and heads_numbers and not is_gap and k + 1 < len(rows):
-            note_skipped(source, rows[:k])
+            note_title(source, rows[:k])
             return rows[k:]
     return rows
 

@@ -11,7 +11,7 @@ EDGES = "TP53,MDM2\nMDM2,HLA-A\n"
 MATRIX = '"","TP53","MDM2","HLA.A","CDK4"\n"TP53",1,1,0,0\n"MDM2",1,1,1,0\n"HLA-A",0,1,1,0\n"CDK4",0,0,0,1\n'
 STRING = "protein1 protein2 fusion combined_score\nTP53 MDM2 0 999\nMDM2 HLA-A 0 700\nTP53 CDK4 0 699\n"
 GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
-<key id="k" for="node" attr.name="name"/><graph edgedefault="directed">
+<key id="k" for="node" attr.name="name" attr.type="string"/><graph edgedefault="directed">
 <node id="n0"><data key="k">TP53</data></node><node id="n1"><data key="k">MDM2</data></node>
 <node id="n2"><data key="k">HLA-A</data></node><edge source="n0" target="n1"/><edge source="n2" target="n1"/>
 </graph></graphml>"""
@@ -58,11 +58,11 @@ def test_each_kind_of_graph_file(write, name, content, options):
         ("g.txt", "TP53 MDM2 CDK4\nMDM2 HLA-A\n", {}, "'CDK4' beyond its first two columns"),
         ("g.csv", "from,to,score\nTP53,MDM2,0.9\n", {"min_score": 700}, "no edge has a score"),
         ("g.sif", "TP53\tMDM2\n", {}, "an interaction and a partner"),
-        ("g.graphml", GRAPHML[:-5], {}, "not well-formed"),
+        ("g.graphml", GRAPHML[:-5], {}, "cannot be read as GraphML"),
         ("g.gmt", "set\tna\tTP53\n", {}, "holds groups"),
-        ("g.xlsx", "", {}, "Save it as CSV"),
+        ("g.rds", "", {}, ".rds files are not read. Save it as CSV"),
         ("g.csv.gz", EDGES, {}, "cannot be read"),
-        ("g.csv", EDGES, {"encoding": "latin-99"}, "encoding 'latin-99' is unknown"),
+        ("g.csv", EDGES, {"encoding": "latin-99"}, "unknown encoding: latin-99"),
     ],
 )
 def test_a_doubtful_graph_is_refused_with_the_cause(write, name, content, options, cause):

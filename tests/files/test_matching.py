@@ -46,7 +46,7 @@ def test_rows_are_paired_by_the_column_that_names_them(write, data, file, option
         (",id,a u,p,.5 v,q,.1 w,r,.2", ",id,y u,r,7 v,p,5 w,q,6", "in different ways"),
         (",a 3,.5 1,.1 2,.2", ",x 1,5 2,6 3,7", "by number or by position"),
         ("a,mouse .5,17 .1,4 .2,99", "mouse,y 99,7 17,5 4,6", "--ignore 'mouse'"),
-        (",p,q,r a,.5,.1,.2 b,.1,.2,.3", "y 5 6 7", "transposed"),
+        (",p,q,r a,.5,.1,.2 b,.1,.2,.3", "y 5 6 7", "--transpose"),
     ],
 )
 def test_rows_that_cannot_be_paired_are_refused(write, data, file, cause):

@@ -1,0 +1,116 @@
+"""The formats made for graphs, parsed by networkx, and the attribute that names their nodes."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import networkx as nx
+
+from sglmg_cvx.files.edge_tables import SCORE_WORDS, Edges
+from sglmg_cvx.files.names import Names, word
+from sglmg_cvx.files.numbers import is_number
+from sglmg_cvx.files.source import Source
+
+NAME_ATTRIBUTES = ("name", "sharedname", "label", "displayname", "symbol", "gene")
+# networkx.write_edgelist: two nodes and a dictionary.
+EDGE_WITH_ATTRIBUTES = re.compile(r"[^{]+?([\s,;|])\{('.*)?\}\s*$")
+
+
+def _graphml(text: str) -> nx.Graph:
+    # Cytoscape writes attributes that break their declared types. networkx skips the defaults "for all".
+    text = re.sub(r"""attr\.type=["']\w*["']""", 'attr.type="string"', text).replace(
+        'for="all"', 'for="edge"'
+    )
+    graph = nx.parse_graphml(text, force_multigraph=True)
+    if len(re.findall(r"<graph\s", text)) > 1 and len(re.findall(r"<edge\s", text)) > len(graph.edges):
+        raise ValueError("it holds several or nested graphs. Save one flat graph")
+    return graph
+
+
+def _gml(text: str) -> nx.Graph:
+    # networkx refuses an edge that comes twice, unless the file declares that it may.
+    text = re.sub(r"\bmultigraph\s+\d", "", text)
+    return nx.parse_gml(re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1), label=None)
+
+
+def _gexf(text: str) -> nx.Graph:
+    return nx.read_gexf(io.StringIO(text))
+
+
+def _pajek(text: str) -> nx.Graph:
+    if re.search(r"(?i)\*(arcs|edges)list|\*partition|\*vector", text):
+        raise ValueError("only the sections *Vertices, *Edges, *Arcs and *Matrix are read")
+    return nx.parse_pajek([line.strip() for line in text.splitlines() if line.strip() and line[0] != "%"])
+
+
+def _cytoscape(text: str) -> nx.Graph:
+    """`networkx.cytoscape_graph` needs fields that only networkx writes."""
+    elements, graph = json.loads(text)["elements"], nx.MultiGraph()
+    for element in (
+        elements if isinstance(elements, list) else [*elements["nodes"], *elements.get("edges", [])]
+    ):
+        data = element["data"]
+        if "source" in data and "target" in data:
+            graph.add_edges_from([(str(data["source"]), str(data["target"]), data)])
+        else:
+            graph.add_nodes_from([(str(data["id"]), data)])
+    return graph
+
+
+def _edge_list(text: str) -> nx.Graph:
+    text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)  # NumPy's numbers are written as np.float64(0.8)
+    lines = [line.strip() for line in text.splitlines() if line.strip() and line[0] != "#"]
+    separator = next(match[1] for match in map(EDGE_WITH_ATTRIBUTES.match, lines) if match)
+    return nx.parse_edgelist(lines, None, None if separator == " " else separator, nx.MultiGraph)
+
+
+PARSERS: dict[str, tuple[str, Callable[[str], nx.Graph]]] = {
+    **dict.fromkeys((".graphml", ".xml"), ("GraphML", _graphml)),
+    **dict.fromkeys((".net", ".paj"), ("Pajek", _pajek)),
+    **dict.fromkeys((".cyjs", ".json"), ("Cytoscape JSON", _cytoscape)),
+    ".gml": ("GML", _gml),
+    ".gexf": ("GEXF", _gexf),
+}
+
+
+def read_network(source: Source, names: Names, by_position: bool) -> Edges:
+    format_name, parse = PARSERS.get(source.suffix, ("a networkx edge list", _edge_list))
+    with source.open(format_name):
+        graph = parse("".join(source.lines()).strip())
+
+    def attributes(data: dict[str, Any], owner: str) -> dict[str, str]:
+        given = {key: value for key, value in data.items() if value not in ("", None)}
+        return {
+            word(key): str(value).strip()
+            for key, value in (graph.graph.get(f"{owner}_default", {}) | given).items()
+        }
+
+    nodes = {node: attributes(data, "node") for node, data in graph.nodes(data=True)}
+    label = {node: str(node).strip() for node in nodes}
+    if not by_position and (key := _naming_attribute(label, nodes, names)):
+        source.note(f"nodes are named by their attribute {key!r}.")
+        label = {node: data.get(key, f"node {node}") for node, data in nodes.items()}
+    edges = [(label[a], label[b], attributes(data, "edge")) for a, b, data in graph.edges(data=True)]
+    score_word = next((name for name in SCORE_WORDS if any(name in data for _, _, data in edges)), "")
+    alone = [(name, name, "") for name in label.values()]
+    return Edges([*alone, *((a, b, data.get(score_word, "")) for a, b, data in edges)], score_word)
+
+
+def _naming_attribute(ids: dict[Any, str], nodes: dict[Any, dict[str, str]], names: Names) -> str | None:
+    """The attribute that holds most predictors, or None for the ids. Many programs number their nodes."""
+    keys = dict.fromkeys([*NAME_ATTRIBUTES, *(key for data in nodes.values() for key in data)])
+    values = {key: [data[key] for data in nodes.values() if key in data] for key in keys if key != "id"}
+    best = max(values, key=lambda key: names.count(values[key]))
+    are_numbered = all(re.fullmatch(r"n?\d+", node) for node in ids.values())
+    if names.count(values[best]) > max(names.count(ids.values()) - are_numbered, 0):
+        return best
+    if not are_numbered or names.count(ids.values()):
+        return None
+    distinct = [key for key, cells in values.items() if 2 * len(set(cells)) > len(nodes)]
+    return next(
+        (key for key in distinct if key in NAME_ATTRIBUTES or not any(map(is_number, values[key]))), None
+    )
