@@ -18,7 +18,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.records import ReadOnlyArrays
 from sglmg_cvx.proof.balls.scalars import to_arb
-from sglmg_cvx.proof.flat_columns import flat_basis
+from sglmg_cvx.proof.elimination import spanning_columns
 from sglmg_cvx.proof.norm_bounds import Balls, dual_norm_above, norm_above
 from sglmg_cvx.proof.orthogonal import orthogonal_enclosure
 
@@ -134,7 +134,11 @@ class Evaluator:
 
         # 1. Make r exactly orthogonal to the columns that nothing penalises.
         freedom = data.family.curvature(residuals.astype(float), data.statistic)
-        flat = data.with_intercept(flat_basis(data, lams[0]).columns)
+        columns = data.flat_columns(lams[0])
+        flat = data.with_intercept(columns)
+        if len(columns):
+            in_use = np.append(np.ones(int(data.intercept), dtype=bool), (coef[:, columns] != 0).any(axis=0))
+            flat = flat[:, spanning_columns(flat, in_use)]
         r = orthogonal_enclosure(kind(residuals), flat, data.sample_weight, freedom)
 
         # 2. A free column with a ridge term takes a_k = X_k'(v r). A penalised one takes ridge_k beta_k.

@@ -20,9 +20,8 @@ from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 from sglmg_cvx.proof.bounds import Evaluator, Point
 from sglmg_cvx.proof.certificate import evaluating
-from sglmg_cvx.proof.linear_system import exact_span, rounded_outward, solution_bounds
-
-_MOST_ROWS_IF_WIDE = 60  # past this, exact elimination on more columns than rows is slow and seldom helps
+from sglmg_cvx.proof.elimination import outside_every_dependence, spanning_columns
+from sglmg_cvx.proof.linear_system import rounded_outward, solution_bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +124,12 @@ def _solve(
     [X_loose, X diag(g*) B] (beta*_loose - beta_loose, c) = eta* - eta(beta).
     """
     X, loose, tied = evaluator.data.X, np.flatnonzero(loose), np.flatnonzero(groups.covered())
-    if len(loose) > len(X) > _MOST_ROWS_IF_WIDE:
-        return None
     beta = beta.copy()
     beta[tied] = g[tied] * z[tied]
     columns = np.where(loose < X.shape[1], X.take(loose, axis=1, mode="clip"), 1.0)
     indicators = groups.incidence[:, tied].toarray().T
-    (pivots, alone), basis = exact_span(columns), indicators[:, exact_span(indicators)[0]]
+    pivots, basis = spanning_columns(columns), indicators[:, spanning_columns(indicators)]
+    alone = outside_every_dependence(columns)[pivots]
     pushed = (FloatBalls(X[:, tied]) * rounded_outward(g[tied])) @ FloatBalls(basis)
     exact = columns[:, pivots]
     matrix = FloatBalls(np.hstack([exact, pushed.mid]), np.hstack([exact * 0.0, np.asarray(pushed.rad)]))
@@ -151,8 +149,8 @@ def _is_active(groups: Groups, t: Array, mismatch: Array) -> Array:
     """Where t*_j > 0 is proved, given E'(t* - t) = mismatch on the columns where that is finite."""
     rows = np.flatnonzero(groups.covered() & np.array([value.is_finite() for value in mismatch]))
     indicators = groups.incidence[:, rows].toarray().T
-    (pivots, alone), active = exact_span(indicators), np.zeros(len(groups), dtype=bool)
+    pivots, active = spanning_columns(indicators), np.zeros(len(groups), dtype=bool)
     corrections = solution_bounds(FloatBalls(indicators[:, pivots]), mismatch[rows])
     if corrections is not None:
-        active[pivots] = alone & (t[pivots] + corrections > 0)
+        active[pivots] = outside_every_dependence(indicators)[pivots] & (t[pivots] + corrections > 0)
     return active

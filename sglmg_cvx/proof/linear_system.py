@@ -1,33 +1,14 @@
-"""Bounds on every solution e of A e = b, from bounds on |b|. The columns of A may be dependent."""
+"""Bounds on every solution e of A e = b, from bounds on |b|."""
 
 from __future__ import annotations
 
 import numpy as np
-from flint import arb, fmpz_mat
+from flint import arb
 from numpy import ndarray as Array
 from scipy.linalg import qr, solve_triangular
 
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, to_arb
-from sglmg_cvx.proof.flat_columns import integer_columns
-
-_LOOKS_DEPENDENT = 1e-13
-
-
-def exact_span(matrix: Array) -> tuple[Array, Array]:
-    """Columns that span the others exactly, and a mask of those among them that no other column needs.
-
-    With A e = A[:, pivots] (e[pivots] + R e[others]), the mask marks the zero rows of R. If the columns look
-    independent they are all kept, which is sound whether they are or not.
-    """
-    rows, width = matrix.shape
-    if width <= rows:
-        triangle = np.asarray(np.linalg.qr(_unit_columns(matrix)[0], mode="r"))
-        if (np.abs(triangle.diagonal()) > _LOOKS_DEPENDENT).all():
-            return np.arange(width), np.ones(width, dtype=bool)
-    reduced, _, rank = fmpz_mat(rows, width, integer_columns(matrix)[0].ravel().tolist()).rref()
-    used = np.array([entry != 0 for entry in reduced.entries()], dtype=bool).reshape(rows, width)[:rank]
-    return used.argmax(axis=1), used.sum(axis=1) == 1
 
 
 def _unit_columns(matrix: Array) -> tuple[Array, Array]:

@@ -20,8 +20,7 @@ from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.model.losses import Family, family_from
 from sglmg_cvx.model.records import read_only
 from sglmg_cvx.pickling import ReadOnly
-from sglmg_cvx.proof.flat_columns import flat_basis
-from sglmg_cvx.solver.existence import refuse_if_unbounded
+from sglmg_cvx.solver.existence import collinearity, refuse_if_unbounded
 from sglmg_cvx.solver.newton.coordinates import Coordinates
 from sglmg_cvx.solver.null_model import NullModel, fit_null
 from sglmg_cvx.solver.proposal import Proposal
@@ -174,20 +173,10 @@ class Problem(ReadOnly):
         """Why no minimiser was proved to exist. Raises `NoMinimizerError` if none does."""
         hint = (unproved.point.intercept, unproved.point.coef)
         refuse_if_unbounded(self.data, lam, hint, self.rows, self.describe_columns)
-        basis = flat_basis(self.data, lam)
-        if len(basis.doubtful) == 0:
-            return None
-        others, doubtful = self.data.with_intercept(basis.clear), self.data.X[:, basis.doubtful[0]]
-        shares = np.linalg.lstsq(others / np.linalg.norm(others, axis=0), doubtful)[0][int(self.intercept) :]
-        involved = np.append(basis.clear[np.abs(shares) > 1e-9 * np.linalg.norm(doubtful)], basis.doubtful[0])
-        named = self.describe_columns(np.sort(involved)) + " and the intercept" * self.intercept
-        return (
-            f"the unpenalised {named} are collinear up to rounding but not exactly, so the exact optimum has "
-            "huge coefficients that mean nothing. Remove one of those columns, or penalise them."
-        )
+        return collinearity(self.data, lam, self.describe_columns)
 
     def _explain_null(self, unproved: Proposal) -> Exception:
-        cause = self.obstacle(1.0, unproved) or "the unpenalised columns may nearly separate the data."
+        cause = self.obstacle(1.0, unproved) or "neither separation nor collinearity was found."
         return CertificationError(f"The null model was not proved: {cause}")
 
 

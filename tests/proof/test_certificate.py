@@ -149,7 +149,7 @@ def test_only_a_true_direction_of_recession_is_accepted():
 def test_only_a_truly_empty_domain_is_accepted():
     def is_empty(column, offset=0.0):
         problem = sg.Problem(np.c_[column], [1, 2], family="gamma", intercept=False, offset=[offset] * 2)
-        return domain_is_empty(problem.data, np.ones(2))
+        return domain_is_empty(problem.data, np.arange(2), [Fraction(2), Fraction(1)])
 
     assert is_empty([1.0, -2])
     assert not is_empty([1.0, 2])

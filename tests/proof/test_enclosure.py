@@ -12,7 +12,7 @@ from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import precision, to_arb
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.enclosure import enclose_optima
-from sglmg_cvx.proof.linear_system import exact_span, solution_bounds
+from sglmg_cvx.proof.linear_system import solution_bounds
 
 NAMES = ["gaussian-lasso", "binomial-path", "gamma-path", "poisson-every-option", "gaussian-elastic-net"]
 NAMES += ["binomial-cliques", "gaussian-wide", "gaussian-one-column", "gamma-log-nested-groups"]
@@ -76,9 +76,3 @@ def test_a_matrix_that_may_be_singular_gives_no_bounds():
     assert solution_bounds(FloatBalls(np.array([[1.0, 2], [2, 4], [3, 6]])), ones) is None
     assert solution_bounds(FloatBalls(np.eye(3), np.eye(3)), ones) is None
     assert solution_bounds(FloatBalls(np.eye(3)), to_arb([1, 1, np.nan])) is None
-
-
-def test_exact_span_finds_the_columns_outside_every_dependence():
-    a, b, c = np.random.default_rng(0).integers(-9, 9, (3, 6)) / 8
-    pivots, alone = exact_span(np.c_[a, 0 * a, b, a - b / 4, c])
-    assert (pivots.tolist(), alone.tolist()) == ([0, 2, 4], [False, False, True])

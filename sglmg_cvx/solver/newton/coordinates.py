@@ -12,7 +12,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.flat_columns import ROUNDING_LEVEL, flat_basis
+from sglmg_cvx.solver.flat_basis import ROUNDING_LEVEL, flat_basis
 
 
 @dataclass(frozen=True, eq=False)
