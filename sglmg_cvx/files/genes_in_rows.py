@@ -27,17 +27,25 @@ def read_cases(source: Source, transpose: bool = False) -> Table:
         table = _series_matrix(source, separator, collect(source, chain(head, stream)))
     else:
         table = as_table(source, separator, chain(head, stream))
-        table = _transposed(table) if transpose else table
+        table = _transposed(table, _names_column(table)) if transpose else table
     require_distinct(source, table.names, "row names" if table.is_transposed else "column names")
     return table
 
 
-def _transposed(table: Table, has_names: bool = False) -> Table:
+def _names_column(table: Table) -> int | None:
     first, header = table.columns[0], word(table.names[0])
-    has_names |= not table.is_numeric(0) or not header or any(part in header for part in NAME_HEADERS)
-    # Gene numbers, beside measurements that have fractions.
-    has_names |= bool(whole_numbers(first)) and not any(map(whole_numbers, table.columns[1:]))
-    others = range(has_names, len(table.names))
+    is_numbered = whole_numbers(first) and not any(map(whole_numbers, table.columns[1:]))
+    if is_numbered or not header or any(part in header for part in NAME_HEADERS):
+        return 0
+    return next((k for k in range(len(table.names)) if not table.is_numeric(k)), None)
+
+
+def _transposed(table: Table, named: int | None) -> Table:
+    """`named` is the column that holds the predictors' names."""
+    names = [f"V{k + 1}" for k in range(len(table))] if named is None else list(table.columns[named])
+    if "" in names:
+        raise table.source.error("has no name for its predictor.", table.lines[names.index("")])
+    others = [k for k in range(len(table.names)) if k != named]
     cases = [k for k in others if any(map(is_number, table.columns[k]))]
     if not cases:
         raise table.source.error("has no column of numbers.")
@@ -45,7 +53,6 @@ def _transposed(table: Table, has_names: bool = False) -> Table:
         table.source.note(
             f"not read as cases, since they hold no number: {listing([table.names[k] for k in texts])}."
         )
-    names = list(first) if has_names else [f"V{k + 1}" for k in range(len(table))]
     columns, lines = list(zip(*(table.columns[k] for k in cases), strict=True)), table.lines
     if table.has_header:
         names, lines = ["", *names], [lines[0] - 1, *lines]
@@ -62,7 +69,7 @@ def _gct(source: Source, separator: str, rows: list[Row]) -> Table:
         )
     genes, samples, of_genes, of_samples = [*counts, 1, 0][:4]
     body = [Row(line, [cells[0], *cells[1 + of_genes :]]) for line, cells in rows[2:]]
-    table = _transposed(as_table(source, separator, body, has_header=True), has_names=True)
+    table = _transposed(as_table(source, separator, body, has_header=True), named=0)
     if (found := (len(table.names) - 1 - of_samples, len(table))) != (genes, samples):
         raise source.error(f"promises {genes} genes and {samples} samples; got {found[0]} and {found[1]}.", 2)
     return replace(table, annotations=range(1, 1 + of_samples))
@@ -84,4 +91,4 @@ def _series_matrix(source: Source, separator: str, rows: list[Row]) -> Table:
                 if value and k < width:
                     annotations.setdefault(name, Row(line, [name] + [""] * (width - 1))).cells[k] = value
     table = as_table(source, separator, [body[0], *annotations.values(), *body[1:]], has_header=True)
-    return replace(_transposed(table, has_names=True), annotations=range(1, 1 + len(annotations)))
+    return replace(_transposed(table, named=0), annotations=range(1, 1 + len(annotations)))

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import Any
 
 from sglmg_cvx.files.identifiers import counts_rows
-from sglmg_cvx.files.names import Names
+from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.rows import find_header, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.inputs.arguments import listing
@@ -49,9 +49,9 @@ def read_groups(
         # Names that look the same are the same, whatever their spaces and the code points of their accents.
         name = " ".join(unicodedata.normalize("NFC", group).split())
         groups.setdefault(name, {})[spelling.get(member, member)] = None
-    cases = Counter(map(str.casefold, groups))
-    if alike := [name for name in groups if cases[name.casefold()] > 1]:
-        source.note(f"read as different groups, although only their case differs: {listing(alike)}.")
+    cases = Counter(map(word, groups))
+    if alike := [name for name in groups if cases[word(name)] > 1]:
+        source.note(f"read as different groups, although only case or punctuation differs: {listing(alike)}.")
     return {name: list(members) for name, members in groups.items()}
 
 
@@ -126,7 +126,7 @@ def _unheaded(source: Source, columns: list[tuple[str, ...]], names: Names) -> t
         return labels[-p:], names.columns
     if len(columns) == 6 and columns[2][-1].startswith("http"):
         # Reactome: gene, identifier, address, pathway, evidence, species. Species share the pathways' names.
-        columns = [columns[3 if len(set(columns[3])) == len(set(columns[1])) else 1], columns[0]]
+        columns = [columns[3 if len(set(columns[3])) >= len(set(columns[1])) else 1], columns[0]]
     if len(columns) > 2:
         raise source.error(
             "has more than two columns. Call two of them 'group' and 'feature' in a header, "

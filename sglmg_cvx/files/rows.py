@@ -81,9 +81,14 @@ def _stored_cells(source: Source) -> list[list[str]]:
                 frame = frame.reset_index(names=[name or "" for name in frame.index.names])
             return [list(map(str, frame)), *frame.astype("string").to_numpy(object, na_value="NA").tolist()]
         sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=str, na_filter=False)
-    names = [name for name, sheet in sheets.items() if sheet.size] or list(sheets)
+    # A sheet of remarks may come before the table.
+    names = sorted(
+        (name for name in sheets if sheets[name].size), key=lambda name: -min(*sheets[name].shape, 2)
+    )
+    if not names:
+        raise source.error("is empty.")
     if len(names) > 1:
-        source.note(f"only the sheet {names[0]!r} is read, the first of {len(names)}.")
+        source.note(f"of its {len(names)} sheets, only {names[0]!r} is read.")
     return sheets[names[0]].fillna("#N/A").to_numpy().tolist()
 
 
