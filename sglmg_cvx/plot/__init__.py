@@ -8,6 +8,7 @@ if find_spec("matplotlib") is None:
 from sglmg_cvx.plot.additive import component, components, selection
 from sglmg_cvx.plot.balls import compare_balls, unit_ball
 from sglmg_cvx.plot.checks import audit_path, subgradient
+from sglmg_cvx.plot.explorer import explore
 from sglmg_cvx.plot.network import active_graph
 from sglmg_cvx.plot.parts import decomposition
 from sglmg_cvx.plot.paths import coefficient_path, cross_validation
@@ -21,6 +22,7 @@ __all__ = [
     "components",
     "cross_validation",
     "decomposition",
+    "explore",
     "selection",
     "subgradient",
     "unit_ball",

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.ticker import MaxNLocator
-from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 from numpy import ndarray as Array
+from scipy.spatial import KDTree
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import listing, vector
 from sglmg_cvx.inputs.vectors import by_column, is_labelled
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.plot.boundary import Slice, octant, outline
+from sglmg_cvx.plot.boundary import Slice, outline
 from sglmg_cvx.plot.style import INK, SKY, axes_or_new, line_style, plain
+from sglmg_cvx.plot.surface import Octant, mirrored, octant
 from sglmg_cvx.theory.arguments import support_mask
 
 _LIGHT = np.array([0.75, -0.15, 0.65])
@@ -40,15 +41,15 @@ def unit_ball(
     label : for the legend. Flat balls drawn on the same Axes differ in colour and dashes.
     """
     norm = GraphNorm.of(norm)
-    ball = _slice(norm, _shown(norm, columns, ax), at, dual)
+    ball = _slice(norm, shown_columns(norm, columns, ax), at, dual)
     if len(ball.columns) == 2:
         points = outline(ball)
         ax = axes_or_new(ax, (4.2, 4.2))
         _draw_flat(ax, points, label)
     else:
-        triangles, segments = octant(ball)
+        surface = octant(norm, ball, dual)
         ax = axes_or_new(ax, (4.6, 4.4), "3d")
-        _draw_solid(ax, triangles, segments)
+        _draw_solid(ax, surface)
     symbol = "u" if dual else r"\beta"
     for axis, k in zip("xyz", ball.columns, strict=False):
         name = norm.feature_names[k]
@@ -66,10 +67,11 @@ def compare_balls(
     norm = GraphNorm.of(norm)
     if ax is not None and np.size(ax) != 4:
         raise InputError(f"ax must be four Axes, one for each ball; got {np.size(ax)}.")
-    shown, p = _shown(norm, columns, None if ax is None else np.ravel(ax)[0]), norm.groups.n_columns
+    shown, p = shown_columns(norm, columns, None if ax is None else np.ravel(ax)[0]), norm.groups.n_columns
     if ax is None:
         kind = {"projection": "3d" if len(shown) == 3 else None}
         ax = pyplot.subplots(1, 4, figsize=(12.5, 3.6), layout="constrained", subplot_kw=kind)[1]
+        ax[0].figure.get_layout_engine().set(rect=(0, 0, 0.98, 1))  # room for the last axis label
     pairs: list[Any] = [range(k, min(k + 2, p)) for k in range(0, p, 2)]
     if blocks is not None:
         pairs = [np.flatnonzero(support_mask(norm, block, "blocks")) for block in _listed(blocks)]
@@ -94,7 +96,7 @@ def _listed(blocks: Any) -> Iterable[Any]:
     return blocks.values() if isinstance(blocks, Mapping) else blocks
 
 
-def _shown(norm: GraphNorm, columns: Any, ax: Any) -> Array:
+def shown_columns(norm: GraphNorm, columns: Any, ax: Any) -> Array:
     if columns is None:
         shown = list(range(min(norm.groups.n_columns, 3 if getattr(ax, "name", "3d") == "3d" else 2)))
     else:
@@ -139,19 +141,36 @@ def _draw_flat(ax: Any, points: Array, label: str | None) -> None:
         ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), handlelength=3)
 
 
-def _draw_solid(ax: Any, triangles: Array, segments: Array) -> None:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    normals = np.abs(normals) / np.linalg.norm(normals, axis=1, keepdims=True)
-    signs = np.array(list(product((1, -1), repeat=3)))
-    brightness = 0.62 + 0.38 * np.vstack([normals * sign for sign in signs]) @ _LIGHT[:, None]
-    faces = np.clip(brightness * to_rgb(SKY) + 0.5 * np.maximum(brightness - 0.7, 0), 0, 1)
-    # The rims join the faces as flat triangles, a little outside them, so the surface hides the far ones.
-    rims = 1.016 * segments[:, [0, 1, 1]]
-    polygons = np.vstack([shapes * sign for shapes in (triangles, rims) for sign in signs])
-    colors = np.vstack([faces, np.tile(to_rgb(INK), (8 * len(rims), 1))])
-    widths = np.where(np.arange(len(polygons)) < len(faces), 0.5, 1.0)
-    ax.add_collection3d(Poly3DCollection(polygons, facecolors=colors, edgecolors=colors, linewidths=widths))
-    _frame(ax, np.abs(triangles).max())
+class _VisibleLines(Line3DCollection):
+    """Segments on a convex surface. Whatever the view, it draws only those on the side that faces the eye."""
+
+    def __init__(self, segments: Array, triangles: Array, normals: Array, width: float) -> None:
+        super().__init__(segments, colors=INK, linewidths=width, capstyle="round", zorder=3)
+        nearest = KDTree(triangles.mean(axis=1)).query(segments.mean(axis=1), k=8)[1]
+        self.normals = normals[nearest]
+
+    def do_3d_projection(self) -> Any:
+        up, around = np.radians([self.axes.elev, self.axes.azim])
+        eye = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+        visible = (self.normals @ eye).max(axis=1) > 0
+        self.set_color(np.outer(visible, to_rgba(INK)))
+        return super().do_3d_projection()
+
+
+def _draw_solid(ax: Any, surface: Octant) -> None:
+    corners = surface.points[surface.triangles]
+    normals = np.abs(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    triangles, normals = mirrored(corners), mirrored(normals / np.linalg.norm(normals, axis=1, keepdims=True))
+    brightness = 0.62 + 0.38 * normals @ _LIGHT[:, None]
+    colors = np.clip(brightness * to_rgb(SKY) + 0.5 * np.maximum(brightness - 0.7, 0), 0, 1)
+    ax.computed_zorder = False
+    ax.add_collection3d(Poly3DCollection(triangles, facecolors=colors, edgecolors=colors, linewidths=0.5))
+    dots = np.stack([surface.corners, surface.corners * 1.002 + 1e-3 * surface.points.max()], axis=1)
+    for segments, width in ((surface.creases, 1.8), (dots, 7.0)):
+        if len(segments):
+            ax.add_collection3d(_VisibleLines(mirrored(segments), triangles, normals, width))
+    _frame(ax, surface.points.max())
+    ax.set_proj_type("ortho")
     ax.view_init(elev=20, azim=-35)
     ax.set_box_aspect((1, 1, 1), zoom=0.82)
     ax.tick_params(labelsize="small", pad=-2)

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray as Array
-from scipy.spatial import ConvexHull
 
 from sglmg_cvx.errors import InputError
 
@@ -68,20 +67,3 @@ def outline(ball: Slice, steps: int = 180) -> Array:
     quarter = ball.boundary(np.column_stack([1 - share, share]))
     half = np.vstack([quarter, quarter[::-1] * [-1, 1]])
     return np.vstack([half, -half])
-
-
-def octant(ball: Slice, steps: int = 42) -> tuple[Array, Array]:
-    """Triangles on one octant of a three-dimensional slice, and its segments in the coordinate planes."""
-    i, j = np.nonzero(np.add.outer(np.arange(steps + 1), np.arange(steps + 1)) <= steps)
-    points = ball.boundary(np.column_stack([i, j, steps - i - j]) / steps)
-    grid = np.zeros((steps + 1, steps + 1, 3))
-    grid[i, j] = points
-    # The hull's triangles follow the ball's creases. A slight bulge keeps them small on flat faces too.
-    scaled = points / points.max(axis=0)
-    bulged = scaled / (1 + 0.01 * np.linalg.norm(scaled, axis=1, keepdims=True))
-    hull = ConvexHull(np.vstack([bulged, np.zeros(3)]))
-    triangles = points[hull.simplices[hull.equations[:, 3] < -1e-6]]
-    k = np.arange(steps + 1)
-    rims = (grid[k, 0], grid[0, k], grid[k, steps - k])
-    segments = np.vstack([np.stack([rim[:-1], rim[1:]], axis=1) for rim in rims])
-    return triangles, segments
