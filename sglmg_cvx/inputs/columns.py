@@ -10,16 +10,17 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.inputs.tables import column_labels
+from sglmg_cvx.reports import listing
 
 Names = tuple[Hashable, ...]
 
 
 def column_names(X: Any) -> Names | None:
-    """The column labels of a DataFrame, or None for a bare array."""
-    if not hasattr(X, "columns"):
+    """The column labels of a table, or None for a bare array."""
+    if (labels := column_labels(X)) is None:
         return None
-    names = tuple(X.columns)
+    names = tuple(labels)
     repeated = [name for name, count in Counter(map(str, names)).items() if count > 1]
     if repeated:
         raise InputError(f"X must have distinct column names; {listing(repeated)} repeat. Rename them.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -13,8 +13,10 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import floats, vector
+from sglmg_cvx.inputs.arguments import choice, floats, vector
 from sglmg_cvx.inputs.columns import Names, in_order, locate
+from sglmg_cvx.inputs.memberships import members_by_group
+from sglmg_cvx.inputs.tables import column_labels, row_labels
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.model.records import read_only
 
@@ -31,12 +33,28 @@ class Grouping:
     from_graph: bool  # group j is then the neighbourhood of column j
 
 
-def make_grouping(graph: Any, groups: Any, weights: Any, p: int, names: Names | None = None) -> Grouping:
-    """The groups over p columns with these names, or over bare positions if `names` is None."""
+def make_grouping(
+    graph: Any,
+    groups: Any,
+    weights: Any,
+    p: int,
+    names: Names | None = None,
+    *,
+    X: Any = None,
+    sample_weight: Array | None = None,
+    intercept: bool = True,
+) -> Grouping:
+    """The groups over p columns with these names, or over bare positions if `names` is None.
+
+    `groups` may be a ready `Grouping`, whose weights are replaced. The keywords serve calibrated weights.
+    """
     if graph is not None and groups is not None:
         raise InputError("Give graph or groups, not both.")
     columns: Names = tuple(range(p)) if names is None else names
-    if groups is None:
+    from_graph = groups.from_graph if isinstance(groups, Grouping) else groups is None
+    if isinstance(groups, Grouping):
+        found, labels, left_out, given = groups.groups, groups.labels, groups.left_out, len(groups.groups)
+    elif groups is None:
         found, left_out = _neighbourhoods(graph, p, names)
         labels, given = columns, p
     else:
@@ -46,9 +64,12 @@ def make_grouping(graph: Any, groups: Any, weights: Any, p: int, names: Names | 
         starts = np.append(found.starts, found.starts[-1] + 1 + np.arange(len(alone)))
         found = Groups(np.append(found.members, alone), starts, p)
         labels += tuple(f"column {k}" if columns[k] == k else columns[k] for k in alone.tolist())
-    by_position = groups is None and names is None and not isinstance(weights, Mapping)
-    ordered = weights if by_position else _by_label(weights, labels, given)
-    return Grouping(found, read_only(_weights(ordered, found, given)), labels, left_out, groups is None)
+    if weights is None or isinstance(weights, str):
+        d = _weights_by_rule(weights, found, X, sample_weight, intercept)
+    else:
+        by_position = from_graph and names is None and not isinstance(weights, Mapping)
+        d = _given_weights(weights if by_position else _by_label(weights, labels, given), found, given)
+    return Grouping(found, read_only(d), labels, left_out, from_graph)
 
 
 def _by_label(weights: Any, labels: Names, given: int) -> Any:
@@ -56,12 +77,24 @@ def _by_label(weights: Any, labels: Names, given: int) -> Any:
     return in_order(weights, labels if covers_all else labels[:given], "group_weights")
 
 
-def _weights(weights: Any, groups: Groups, given: int) -> Array:
-    if weights is None or isinstance(weights, str):
-        rule = "paper" if weights is None else weights.lower()
-        if rule not in WEIGHT_EXPONENTS:
-            raise InputError(f"group_weights must be 'paper', 'sqrt', 'unit' or an array; got {weights!r}.")
+def _weights_by_rule(
+    rule: str | None, groups: Groups, X: Any, sample_weight: Array | None, intercept: bool
+) -> Array:
+    rule = choice(
+        "paper" if rule is None else rule.lower(), "group_weights", [*WEIGHT_EXPONENTS, "calibrated"]
+    )
+    if rule in WEIGHT_EXPONENTS:
         return np.maximum(groups.sizes, 1) ** WEIGHT_EXPONENTS[rule]
+    if X is None:
+        raise InputError(
+            'group_weights="calibrated" needs X. Build a Problem with it; GraphNorm.of(problem) is its norm.'
+        )
+    from sglmg_cvx.inputs.calibration import calibrated_weights  # it loads scipy.special
+
+    return calibrated_weights(groups, X, sample_weight, intercept)
+
+
+def _given_weights(weights: Any, groups: Groups, given: int) -> Array:
     values = vector(weights, "group_weights", None, "group", nonnegative=True, allow_infinity=True)
     if len(values) not in (given, len(groups)):
         raise InputError(f"group_weights must have one value per group ({given}); got {len(values)}.")
@@ -106,20 +139,20 @@ def _networkx_edges(graph: Any) -> tuple[list[Hashable], Array, Array]:
 
 
 def _matrix_edges(matrix: Any, p: int, names: Names | None) -> tuple[list[Hashable] | None, Array, Array]:
-    if isinstance(matrix, str | Mapping):
+    if isinstance(matrix, str | Mapping) and not sparse.issparse(matrix):  # a dok matrix is a dict
         raise InputError(
             "graph must be a networkx graph, an adjacency or precision matrix, or None; "
             f"got a {type(matrix).__name__}. Pass lists of columns as groups=."
         )
-    nodes = None
-    if hasattr(matrix, "columns"):
-        if set(map(str, matrix.index)) == set(map(str, matrix.columns)):
-            row_of = {str(label): i for i, label in enumerate(matrix.index)}
-            matrix = matrix.iloc[[row_of[str(label)] for label in matrix.columns]]
-        elif list(matrix.index) != list(range(len(matrix))):
+    nodes, headings, index = None, column_labels(matrix), row_labels(matrix)
+    if headings is not None:
+        row_of = {str(label): i for i, label in enumerate(matrix.index if hasattr(matrix, "iloc") else ())}
+        if set(row_of) == set(map(str, headings)):
+            matrix = matrix.iloc[[row_of[str(label)] for label in headings]]
+        elif index is not None:
             raise InputError("graph as a DataFrame must have the same names on its rows and its columns.")
-        if names is not None and list(matrix.columns) != list(range(p)):
-            nodes = list(matrix.columns)
+        if names is not None and headings != list(range(p)):
+            nodes = headings
     if not hasattr(matrix, "shape"):
         matrix = floats(matrix, "graph")
     side = p if nodes is None else len(nodes)
@@ -138,18 +171,8 @@ def _matrix_edges(matrix: Any, p: int, names: Names | None) -> tuple[list[Hashab
 def _listed_groups(groups: Any, p: int, names: Names | None) -> tuple[Groups, Names, Names]:
     if isinstance(groups, Groups) and groups.n_columns == p:
         return groups, tuple(range(len(groups))), ()
-    if isinstance(groups, str) or not isinstance(groups, Iterable) or hasattr(groups, "columns"):
-        raise InputError(f"groups must be lists of columns, or a dict of them; got {type(groups).__name__}.")
-    by_label = dict(groups.items() if hasattr(groups, "items") else enumerate(groups))
-    lists = []
-    for label, group in by_label.items():
-        if isinstance(group, str) or not isinstance(group, Iterable):
-            raise InputError(
-                f"groups must be lists of columns; group {label!r} is {group!r}. Write [{group!r}]."
-            )
-        lists.append(group.tolist() if isinstance(group, np.ndarray) else list(group))
-        if not lists[-1] or not all(isinstance(member, Hashable) for member in lists[-1]):
-            raise InputError(f"groups must each list at least one column; group {label!r} is {lists[-1]!r}.")
+    by_label = members_by_group(groups, tuple(range(p)) if names is None else names)
+    lists = list(by_label.values())
     sizes = np.array([len(group) for group in lists], dtype=np.intp)
     _check_size(int(sizes.sum()), "groups")
     labels = list(chain.from_iterable(lists))

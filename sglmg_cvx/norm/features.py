@@ -12,6 +12,8 @@ from scipy import sparse
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import MOST_COLUMNS
 from sglmg_cvx.inputs.columns import Names
+from sglmg_cvx.inputs.memberships import implied_columns
+from sglmg_cvx.inputs.tables import column_labels
 from sglmg_cvx.model.groups import Groups
 
 
@@ -38,8 +40,8 @@ def implied_features(graph: Any, groups: Any) -> Names:
         raise InputError("Give a graph or groups. For the graph with no edge, pass features=p.")
     if isinstance(groups, Groups):
         return tuple(range(groups.n_columns))
-    if hasattr(graph, "columns"):
-        return given_features(graph.columns)
+    if columns := column_labels(graph) or implied_columns(groups):
+        return given_features(columns)
     if graph is not None and not hasattr(graph, "adjacency"):
         return given_features(graph.shape[0] if sparse.issparse(graph) else length_hint(graph) or 1)
     lists = [graph] if groups is None else groups.values() if isinstance(groups, Mapping) else groups

@@ -12,9 +12,10 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError, warn
-from sglmg_cvx.inputs.arguments import LARGEST_VALUE, design_matrix, listing, number, vector
+from sglmg_cvx.inputs.arguments import LARGEST_VALUE, design_matrix, flag, listing, number, vector
 from sglmg_cvx.inputs.columns import Names, column_mask, column_names, in_order
 from sglmg_cvx.inputs.grouping import make_grouping
+from sglmg_cvx.inputs.rows import check_rows, checked_offset, checked_weights
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.model.losses import Family, family_from
@@ -79,16 +80,16 @@ class Problem(ReadOnly):
         unpenalized: Any = None,
         ridge: Any = 0.0,
     ) -> None:
+        check_rows(X, y=y, sample_weight=sample_weight, offset=offset)
         matrix, names, family = design_matrix(X), column_names(X), family_from(family)
         n, p = matrix.shape
-        if not isinstance(intercept, bool | np.bool_):
-            raise InputError(f"intercept must be True or False; got {intercept!r}.")
-        response = family.encode(_per_row(y, "y", X, n))
-        shift = np.zeros(n) if offset is None else _per_row(offset, "offset", X, n)
-        w = None if sample_weight is None else _per_row(sample_weight, "sample_weight", X, n)
-        if w is not None and not w.any():
-            raise InputError("sample_weight must be positive on some row; all weights are zero.")
-        grouping = make_grouping(graph, groups, group_weights, p, names)
+        intercept = flag(intercept, "intercept")
+        response = family.encode(vector(y, "y", n))
+        shift = checked_offset(offset, n)
+        w = None if sample_weight is None else checked_weights(sample_weight, n)
+        grouping = make_grouping(
+            graph, groups, group_weights, p, names, X=matrix, sample_weight=w, intercept=intercept
+        )
         free = column_mask(unpenalized, names, p, "unpenalized")
         ridges = _per_column_ridge(ridge, names, free)
 
@@ -96,7 +97,7 @@ class Problem(ReadOnly):
         kept = slice(None) if len(rows) == n else rows
         unequal = None if w is None or np.ptp(w[kept]) == 0 else w[kept]
         shared = {"family": family, "groups": grouping.groups, "group_weights": grouping.weights}
-        shared |= {"intercept": bool(intercept), "unpenalized": free, "ridge": ridges}
+        shared |= {"intercept": intercept, "unpenalized": free, "ridge": ridges}
         data = Data(X=matrix[kept], y=response[kept], sample_weight=unequal, offset=shift[kept], **shared)  # type: ignore[arg-type]
         vars(self).update(shared, X=matrix, y=response, sample_weight=w, offset=shift, rows=rows, data=data)
         vars(self).update(feature_names=names or tuple(range(p)), group_names=grouping.labels)
@@ -183,17 +184,6 @@ class Problem(ReadOnly):
 # A pickle holds each argument as the attribute of its name, and what the graph and the names came to.
 _ARGUMENTS = tuple(name for name in inspect.signature(Problem).parameters if name != "graph")
 _LABELS = ("feature_names", "group_names", "left_out", "from_graph")
-
-
-def _per_row(values: Any, name: str, X: Any, n: int) -> Array:
-    result = vector(values, name, n, "row", nonnegative=name == "sample_weight")
-    relabelled = hasattr(values, "iloc") and hasattr(X, "iloc") and not values.index.equals(X.index)
-    if relabelled and values.index.isin(X.index).all() and X.index.isin(values.index).all():
-        raise InputError(
-            f"{name} has the row labels of X in another order. Pass {name}.loc[X.index] to match rows by "
-            f"label, or {name}.to_numpy() to match them by position."
-        )
-    return result
 
 
 def _per_column_ridge(ridge: Any, names: Names | None, unpenalized: Array) -> Array:

@@ -1,6 +1,8 @@
 import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -26,6 +28,8 @@ def groups_of(X, *graph, **keywords):
         UPPER.T.tolist(),
         2 * np.eye(4) - 1e-9 * (UPPER + UPPER.T),
         sparse.csr_array(UPPER),
+        sparse.dok_array(UPPER),
+        pl.DataFrame(UPPER, orient="row"),
         sparse.coo_matrix(([1, 1, 0], ([0, 1, 2], [1, 3, 3])), shape=(4, 4)),
     ],
 )
@@ -37,6 +41,16 @@ def test_a_dataframe_is_matched_by_name():
     adjacency = pd.DataFrame(UPPER, index=list("abcd"), columns=list("abcd"))
     assert groups_of(FRAME, nx.Graph([("d", "b"), ("b", "a")])) == EXPECTED
     assert groups_of(FRAME, adjacency.loc[list("dcab"), list("bdca")]) == EXPECTED
+
+
+@pytest.mark.parametrize("table", [pl.DataFrame, pa.table])
+def test_tables_of_other_libraries_are_matched_by_name(table):
+    order = [3, 0, 2, 1]
+    adjacency = table({"abcd"[k]: UPPER[order, k] for k in order})
+    problem = sg.Problem(table(FRAME.to_dict("list")), Y, adjacency)
+    assert [group.tolist() for group in problem.groups] == EXPECTED
+    assert problem.feature_names == tuple("abcd")
+    np.testing.assert_array_equal(problem.X, X)
 
 
 def test_integer_names_are_names_not_positions():
@@ -77,7 +91,7 @@ def test_the_default_weights_are_the_papers():
         (X, {"graph": np.eye(3)}, r"shape \(4, 4\)"),
         (X, {"graph": np.where(UPPER, np.nan, 0)}, "graph must be finite.*row 0, column 1"),
         (X, {"graph": UPPER, "groups": [[0]]}, "not both"),
-        (X, {"groups": [0, 0, 1, 1]}, "lists of columns"),
+        (X, {"groups": [0, [1, 2]]}, "lists of columns"),
         (X, {"groups": [[0], []]}, "group 1"),
         (X, {"group_weights": [1, 1, -1, 1]}, "negative; group 2"),
         (X, {"group_weights": [1, 1]}, r"one value per group \(4\)"),

@@ -157,7 +157,7 @@ def test_shapes_reports_and_pickling():
         (lambda: sg.GraphNorm(), "features=p"),
         (lambda: sg.GraphNorm("edges.csv"), "graph must be a networkx graph"),
         (lambda: sg.GraphNorm([[0, 1], [1, 2], [2, 3]]), "For a list of edges"),
-        (lambda: sg.GraphNorm(groups=[0, 0, 1]), "groups must be lists"),
+        (lambda: sg.GraphNorm(groups=[0, [1]]), "groups must be lists"),
         (lambda: sg.GraphNorm(groups=[["a", "b"]], features=["a"]), "lacks 'b'"),
     ],
 )

@@ -53,7 +53,7 @@ def test_bad_input_names_the_argument_and_the_place(changes, message):
 
 
 def test_input_past_the_size_limit_is_refused_before_allocating():
-    huge, dense_graph = sparse.coo_array((100_000, 100_000)), np.broadcast_to(True, (6000, 6000))
+    huge, dense_graph = np.broadcast_to(1.0, (100_000, 100_000)), np.broadcast_to(True, (6000, 6000))
     tracemalloc.start()
     with pytest.raises(sg.InputError, match="size limit is 50,000,000 cells"):
         sg.Problem(huge, Y)
