@@ -1,13 +1,14 @@
 """Exact linear dependence among the columns of a matrix of floats.
 
-A float is an integer times a power of 2, so it has a residue modulo an odd prime. Elimination on the
-residues is fast, and a submatrix that is invertible there is invertible. That it spans the rest is then
-checked in integers, which fails only for an unlucky prime.
+A column of floats is a column of integers times a power of 2. Elimination modulo a prime is fast, and a
+submatrix that is invertible there is invertible. That it spans the rest is then checked in integers, which
+fails only for an unlucky prime.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -24,78 +25,88 @@ class Pivots(NamedTuple):
     columns: Array
 
 
-def spanning_columns(matrix: Array, preferred: Array | None = None) -> Array:
+def spanning_columns(matrix: Array, preferred: Array | None = None, parts: Array | None = None) -> Array:
     """The positions of independent columns that span all the columns exactly, in increasing order.
 
-    Columns in the mask `preferred` are taken first. Any mask is sound.
+    Columns in the mask `preferred` are taken first; any mask is sound. `parts` is as in `pivots`.
     """
     order = np.arange(matrix.shape[1]) if preferred is None else np.argsort(~preferred, kind="stable")
-    return np.sort(order[pivots(matrix[:, order]).columns])
+    return np.sort(order[pivots(matrix[:, order], parts).columns])
 
 
-def outside_every_dependence(matrix: Array) -> Array:
-    """A mask of columns k such that `matrix @ e = 0` implies e_k = 0."""
-    rows, basis = pivots(matrix)
-    alone = np.isin(np.arange(matrix.shape[1]), basis)
+def outside_every_dependence(matrix: Array, parts: Array | None = None) -> Array:
+    """A mask of columns k such that `matrix @ e = 0` implies e_k = 0. `parts` is as in `pivots`."""
+    rows, basis = pivots(matrix, parts)
+    rank, alone = len(basis), np.isin(np.arange(matrix.shape[1]), basis)
     if alone.all():
         return alone
     # Guess them from the reduced matrix. They are right if the rank falls by one for each that is removed.
-    others = np.flatnonzero(~alone).tolist()
-    reduced = _residues(matrix[np.ix_(rows, [*basis, *others])], next(_primes())).rref()[0]
-    alone[basis] = [all(reduced[i, k] == 0 for k in range(len(basis), len(alone))) for i in range(len(basis))]
-    return alone & (len(pivots(matrix[:, ~alone]).columns) + alone.sum() == len(basis))
+    integers = _integer_rows(matrix, rows, parts)[:, np.argsort(~alone, kind="stable")]
+    reduced, _ = _residues(integers, next(_primes())).rref()
+    alone[basis] = [all(reduced[i, k] == 0 for k in range(rank, len(alone))) for i in range(rank)]
+    return alone & (len(pivots(matrix[:, ~alone], parts).columns) + alone.sum() == rank)
 
 
-def pivots(matrix: Array) -> Pivots:
-    """Elimination from the left. Every entry must be finite."""
+def pivots(matrix: Array, parts: Array | None = None) -> Pivots:
+    """Elimination from the left, on finite numbers.
+
+    With `parts`, a label for each row, a vector that is constant on each part counts as zero.
+    """
     # 1. If a sample of the rows has independent columns, no more is needed.
     height, width = matrix.shape
-    sample = np.arange(0, height, max(1, height // (2 * width + 1)))
-    if len(sample) < height:
-        found = _pivots_modulo(matrix[sample], next(_primes()))
+    if height > 4 * width > 0:
+        sample = np.linspace(1, height - 1, 2 * width + 2).astype(np.intp)
+        found = _pivots_modulo(_integer_rows(matrix, sample, parts), next(_primes()))
         if len(found.columns) == width:
             return Pivots(sample[found.rows], found.columns)
 
     # 2. Otherwise eliminate on the distinct rows, and check that the rank is no higher than was found.
-    distinct = np.array(list({row.tobytes(): i for i, row in enumerate(matrix)}.values()), dtype=np.intp)
-    matrix = matrix[distinct]
-    attempts = (_pivots_modulo(matrix, prime) for prime in _primes())
-    found = next(attempt for attempt in attempts if _spans(matrix, *attempt))
+    integers = _integer_rows(matrix, np.arange(height), parts)
+    distinct = np.array(list({tuple(row): i for i, row in enumerate(integers.tolist())}.values()), np.intp)
+    integers = integers[distinct]
+    attempts = (_pivots_modulo(integers, prime) for prime in _primes())
+    found = next(attempt for attempt in attempts if _spans(integers, *attempt))
     return Pivots(distinct[found.rows], found.columns)
 
 
 def integer_columns(matrix: Array) -> tuple[Array, Array]:
     """Python integers and exponents with matrix[:, k] = integers[:, k] * 2^exponents[k], exactly."""
-    mantissas, exponents = _mantissas(matrix)
+    fractions, exponents = np.frexp(np.asarray(matrix, dtype=float))
+    mantissas = np.ldexp(fractions, 53).astype(np.int64)
     lowest = np.where(mantissas != 0, exponents, 1024).min(axis=0, initial=1024)
     shifts = np.where(mantissas != 0, exponents - lowest, 0)
-    return mantissas.astype(object) << shifts.astype(object), lowest
+    return mantissas.astype(object) << shifts.astype(object), lowest - 53
 
 
 def integer_matrix(integers: Array) -> fmpz_mat:
     return fmpz_mat(*integers.shape, integers.ravel().tolist())
 
 
-def _mantissas(matrix: Array) -> tuple[Array, Array]:
-    fractions, exponents = np.frexp(np.asarray(matrix, dtype=float))
-    return np.ldexp(fractions, 53).astype(np.int64), exponents - 53
+def first_rows(parts: Array) -> Array:
+    """For each row, the first row of its part."""
+    _, first, place = np.unique(parts, return_index=True, return_inverse=True)
+    return first[place]
+
+
+def _integer_rows(matrix: Array, rows: Array, parts: Array | None) -> Array:
+    """Those rows, each less the first row of its part, with every column scaled to integers."""
+    if parts is None:
+        return integer_columns(matrix[rows])[0]
+    own, first = np.split(integer_columns(matrix[np.append(rows, first_rows(parts)[rows])])[0], 2)
+    return own - first
 
 
 def _primes() -> Iterator[int]:
-    """Below 2^31, so that a product of two residues fits in 64 bits."""
-    return (number for number in range(2_000_000_011, 2**31, 2) if fmpz(number).is_prime())
+    return (number for number in count(1_000_000_007, 2) if fmpz(number).is_prime())
 
 
-def _residues(matrix: Array, prime: int) -> nmod_mat:
-    mantissas, exponents = _mantissas(matrix)
-    distinct, place = np.unique(exponents.ravel(), return_inverse=True)
-    powers = np.array([pow(2, exponent, prime) for exponent in distinct.tolist()], dtype=np.int64)
-    return nmod_mat(*matrix.shape, (mantissas.ravel() % prime * powers[place] % prime).tolist(), prime)
+def _residues(integers: Array, prime: int) -> nmod_mat:
+    return nmod_mat(integer_matrix(integers), prime)
 
 
-def _pivots_modulo(matrix: Array, prime: int) -> Pivots:
-    columns = _leading_columns(_residues(matrix, prime))
-    return Pivots(_leading_columns(_residues(matrix[:, columns].T, prime)), columns)
+def _pivots_modulo(integers: Array, prime: int) -> Pivots:
+    columns = _leading_columns(_residues(integers, prime))
+    return Pivots(_leading_columns(_residues(integers[:, columns].T, prime)), columns)
 
 
 def _leading_columns(residues: nmod_mat) -> Array:
@@ -108,14 +119,13 @@ def _leading_columns(residues: nmod_mat) -> Array:
     return np.array(leading, dtype=np.intp)
 
 
-def _spans(matrix: Array, rows: Array, columns: Array) -> bool:
+def _spans(integers: Array, rows: Array, columns: Array) -> bool:
     """Whether the rank is only that of the invertible submatrix."""
-    if len(matrix) < matrix.shape[1]:  # there are then fewer rows to account for than columns
-        matrix, rows, columns = matrix.T, columns, rows
-    others = np.setdiff1d(np.arange(matrix.shape[1]), columns)
+    if len(integers) < integers.shape[1]:  # there are then fewer rows to account for than columns
+        integers, rows, columns = integers.T, columns, rows
+    others = np.setdiff1d(np.arange(integers.shape[1]), columns)
     if len(others) == 0 or len(columns) == 0:
-        return not matrix[:, others].any()
-    integers, _ = integer_columns(matrix)
+        return not integers[:, others].any()
     basis, square = integer_matrix(integers[:, columns]), integer_matrix(integers[np.ix_(rows, columns)])
     for start in range(0, len(others), _COLUMNS_PER_SOLVE):
         targets = integers[:, others[start : start + _COLUMNS_PER_SOLVE]]

@@ -35,3 +35,18 @@ def test_an_unlucky_prime_hides_no_column_and_no_dependence():
     for matrix in (np.diag([1, prime]), np.array([[1, 1, 2], [1, 1 + prime, 2]]), np.full((1, 1), prime)):
         assert len(spanning_columns(matrix)) == len(matrix)
     assert not outside_every_dependence(np.array([[1, 0, prime], [0, 1, 1]])).any()
+
+
+@given(st.integers(0, 10**6), st.integers(1, 40), st.integers(1, 6))
+def test_parts_act_as_their_indicator_columns(seed, height, width):
+    rng = np.random.default_rng(seed)
+    parts = rng.integers(0, 5, height)
+    matrix = (
+        rng.integers(0, 2, (height, width)) * (rng.random(width) < 0.7)
+        + rng.integers(9, size=(5, width))[parts]
+    )
+    matrix = matrix * 0.1
+    with_indicators = np.c_[np.eye(5)[parts], matrix]
+    expected = spanning_columns(with_indicators) - 5
+    assert spanning_columns(matrix, parts=parts).tolist() == expected[expected >= 0].tolist()
+    assert (outside_every_dependence(matrix, parts) == outside_every_dependence(with_indicators)[5:]).all()
