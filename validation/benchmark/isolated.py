@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import multiprocessing
-import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,6 +15,8 @@ Prepare = Callable[[], Callable[[], object] | None]  # does the set-up, and retu
 
 
 def _measure(prepare: Prepare) -> dict[str, float]:
+    import resource
+
     call = prepare()
     if call is None:
         return {}
