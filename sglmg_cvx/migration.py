@@ -79,6 +79,9 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
     if "point" in state:
         point = dict(vars(state.pop("point")))
         state |= {"active_groups": point.pop("groups"), **point}
+    if "excess_upper" in state:  # an audit, whose verdict was then measured against the certificate's scale
+        scale = state["reference"].certificate.scale
+        state |= {"size": scale, "allowed": state["tol"] * scale}
     return state
 
 

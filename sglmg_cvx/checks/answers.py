@@ -15,6 +15,7 @@ from sglmg_cvx.inputs.arguments import number, vector
 from sglmg_cvx.inputs.vectors import by_column, is_labelled, label_order, real_array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.solver.problem import Problem
+from sglmg_cvx.solver.solution import Solution
 
 _AGREEMENT = 1e-13  # of a column's own parts: the rounding of a sum, or of 15 printed digits
 
@@ -27,6 +28,12 @@ class Answers:
     intercepts: Array
     coef: Array
     latent: Array | None = None  # in the layout of (7); `coef` is then its sum, rounded
+
+    @classmethod
+    def of(cls, solutions: Sequence[Solution]) -> Answers:
+        return cls(
+            *(np.array([getattr(x, name) for x in solutions]) for name in ("lam", "intercept", "coef"))
+        )
 
     def __len__(self) -> int:
         return len(self.lams)

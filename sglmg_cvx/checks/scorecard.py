@@ -36,6 +36,10 @@ class Score:
         return math.nan if self.audit is None else self.audit.relative_excess
 
     @property
+    def excess_share(self) -> float:
+        return math.nan if self.audit is None else self.audit.excess_share
+
+    @property
     def coef_error(self) -> float:
         return math.nan if self.audit is None else self.audit.coef_error
 
@@ -69,7 +73,16 @@ class Scorecard:
         """A DataFrame with one row per problem."""
         import pandas as pd
 
-        columns = ("name", "level", "verdict", "relative_excess", "coef_error", "seconds", "note")
+        columns = (
+            "name",
+            "level",
+            "verdict",
+            "relative_excess",
+            "coef_error",
+            "seconds",
+            "note",
+            "excess_share",
+        )
         return pd.DataFrame({key: [getattr(x, key) for x in self.scores] for key in columns}).set_index(
             "name"
         )
@@ -80,7 +93,7 @@ class Scorecard:
         layout = f"{{:<{width}}}  {{:<10}}  {{:<10}}  {{:>8}}  {{:>8}}  {{:>7}}  {{}}"
         lines = [layout.format("problem", "level", "verdict", "excess", "error", "seconds", "note")]
         for score in ran:
-            figures = ["" if math.isnan(x) else f"{x:.1e}" for x in (score.relative_excess, score.coef_error)]
+            figures = ["" if math.isnan(x) else f"{x:.1e}" for x in (score.excess_share, score.coef_error)]
             cells = (score.name, score.level, score.verdict, *figures, f"{score.seconds:.3f}", score.note)
             lines.append(layout.format(*cells).rstrip())
         tried, solved = Counter(x.level for x in ran), Counter(x.level for x in ran if x.verdict == "optimal")

@@ -59,7 +59,7 @@ def subgradient(source: Any, ax: Any = None) -> Any:
 
 
 def audit_path(audits: Sequence[Any], ax: Any = None) -> Any:
-    """The proved bounds on each answer's excess over the optimum, relative to the scale, against lam.
+    """The proved bounds on each answer's excess over the optimum, relative to its size, against lam.
 
     `audits` is the result of `audit` for several lams, or a list of single audits.
     """
@@ -72,7 +72,10 @@ def audit_path(audits: Sequence[Any], ax: Any = None) -> Any:
     lams, tols, verdicts, lower, upper = map(
         np.array,
         zip(
-            *((x.lam, x.tol, x.verdict, x.excess_lower / x.scale, x.relative_excess) for x in audits),
+            *(
+                (x.lam, x.allowed / x.size, x.verdict, x.excess_lower / x.size, x.excess_share)
+                for x in audits
+            ),
             strict=True,
         ),
     )
@@ -90,7 +93,7 @@ def audit_path(audits: Sequence[Any], ax: Any = None) -> Any:
     if not finite.all():
         ax.plot(lams[~finite], np.full((~finite).sum(), ceiling), "x", color=INK, label="no finite bound")
     ax.plot(lams, tols, "--", color=INK, linewidth=1, marker="_" * (len(lams) == 1), label="tolerance")
-    ax.set(yscale="log", ylim=(floor / 2, ceiling * 2), ylabel="excess over the optimum / scale")
+    ax.set(yscale="log", ylim=(floor / 2, ceiling * 2), ylabel="excess over the optimum / its size")
     lam_axis(ax, lams)
     _legend_above(ax)
     return ax

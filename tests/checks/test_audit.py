@@ -189,10 +189,9 @@ def test_a_path_keeps_its_order_and_isolates_a_bad_row():
 
 
 def test_tol_sets_the_verdict():
-    problem = sg.Problem(np.eye(2), [4.0, 0], intercept=False)  # the scale is 4, and the excess 2^-12
-    verdicts = [
-        sg.audit(problem, 0.5, [3 + 2.0**-5, 0], tol=tol).verdict for tol in (0.999 / 2**14, 1.002 / 2**14)
-    ]
+    problem = sg.Problem(np.eye(2), [4.0, 0], intercept=False)  # the optimum is 1.75, and the excess 2^-12
+    tols = np.array([0.999, 1.001]) * 2.0**-12 / 1.75
+    verdicts = [sg.audit(problem, 0.5, [3 + 2.0**-5, 0], tol=tol).verdict for tol in tols]
     assert verdicts == ["suboptimal", "optimal"]
 
 

@@ -124,7 +124,7 @@ def test_the_audit_shows_each_verdict(path):
     ax = plot.audit_path(audits)
     ax.figure.canvas.draw()
     points = {line.get_label(): line.get_xydata() for line in ax.lines}
-    assert points["suboptimal"].tolist() == [[path.lams[2], audits[2].relative_excess]]
+    assert points["suboptimal"].tolist() == [[path.lams[2], audits[2].excess_share]]
     assert (len(points["optimal"]), points["no finite bound"][0, 0]) == (4, path.lams[4])
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ import numpy as np
 from sglmg_cvx.checks.answers import Answers, answers_from, is_path
 from sglmg_cvx.checks.audit.excess import Excess
 from sglmg_cvx.checks.audit.nearest_optimum import nearest_optimum
+from sglmg_cvx.checks.audit.optimum import optima_of
 from sglmg_cvx.checks.diagnosis.diagnose import diagnose
 from sglmg_cvx.checks.report import Audit, Diagnosis, PathAudit
+from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.solver.problem import Problem
@@ -33,57 +35,68 @@ def audit(
     *,
     latent: Any = None,
     tol: float = 1e-8,
+    reference: Any = None,
 ) -> Any:
-    """Judge an answer at one lam, giving an `Audit`, or at each of several, giving a `PathAudit`.
-
-    Parameters
-    ----------
-    lam : a number, or a sequence. For a sequence, the other arguments have one row per lam.
-    coef : one value per column, in order or by name.
-    intercept : 0 if left out.
-    latent : the parts W, as the coefficients of `X[:, problem.groups.members]` or as a matrix with a row
-        per group. They are judged by the objective of (7), so a wasteful decomposition counts as excess.
-    tol : the largest excess objective that passes, as a share of the certificate's scale.
-    """
+    """Judge an answer at one lam, giving an `Audit`, or at each of several, giving a `PathAudit`."""
     answers, tol = answers_from(problem, lam, coef, intercept, latent), number(tol, "tol", positive=True)
-    optima, norm_solver = solve_path(problem, answers.lams).solutions, NormSolver(problem.data)
+    solutions, norm_solver = _solutions(problem, answers, reference), NormSolver(problem.data)
     lower, upper = np.full((2, len(answers)), math.inf)
     finite = np.flatnonzero(answers.finite)
     size = max(1, _CELLS_PER_BATCH // (len(problem.groups.members) + len(problem.y)))
     with quiet_and_serial():
         for rows in (finite[start : start + size] for start in range(0, len(finite), size)):
-            excess = Excess(norm_solver, answers[rows], [optima[i] for i in rows])
+            excess = Excess(norm_solver, answers[rows], [solutions[i] for i in rows])
             lower[rows], upper[rows] = excess.bounds(tol)
         audits = [
-            _compared(norm_solver, answers[i : i + 1], optima[i], tol, float(lower[i]), float(upper[i]))
+            _compared(norm_solver, answers[i : i + 1], solutions[i], tol, float(lower[i]), float(upper[i]))
             for i in range(len(answers))
         ]
-        failed = [i for i in finite if not audits[i].passed]
-        diagnosis = diagnose(norm_solver, answers[failed], [audits[i] for i in failed]) if failed else None
+    failed = [i for i in finite if not audits[i].passed]
+    shared = cache(partial(diagnose, norm_solver, answers[failed], [audits[i] for i in failed]))
     for i in np.flatnonzero([not report.passed for report in audits]):
-        audits[i] = replace(audits[i], diagnosis=diagnosis if i in finite else _NOT_FINITE)
+        audits[i]._explain_with(shared if answers.finite[i] else lambda: _NOT_FINITE)
     return PathAudit(tuple(audits)) if is_path(lam) else audits[0]
 
 
-def _verdict(lower: float, upper: float, tol: float, scale: float) -> str:
-    allowed = Fraction(tol) * Fraction(scale)
-    if lower == math.inf:
-        return "invalid"
-    return "optimal" if upper <= allowed else "suboptimal" if lower > allowed else "undecided"
+def _solutions(problem: Problem, answers: Answers, reference: Any) -> Sequence[Solution]:
+    if reference is None:
+        return solve_path(problem, answers.lams).solutions
+    given: list[Any] = [
+        getattr(x, "reference", x) for x in (reference if isinstance(reference, Sequence) else [reference])
+    ]
+    if not all(isinstance(x, Solution) and x.problem is problem for x in given):
+        raise InputError(
+            "reference must be a solution, a path or an earlier audit of this same Problem object; got "
+            f"{type(reference).__name__}. Leave it out, or pass solve(problem, lam)."
+        )
+    by_lam = {x.lam: x for x in given}
+    for lam in set(answers.lams.tolist()) - set(by_lam):
+        raise InputError(f"reference must hold a solution at each lam; it has none at {lam!r}.")
+    return [by_lam[lam] for lam in answers.lams]
 
 
 def _compared(
-    norm_solver: NormSolver, answer: Answers, optimum: Solution, tol: float, lower: float, upper: float
+    norm_solver: NormSolver, answer: Answers, solution: Solution, tol: float, lower: float, upper: float
 ) -> Audit:
-    verdict, coef, X = (
-        _verdict(lower, upper, tol, optimum.certificate.scale),
-        answer.coef[0],
-        norm_solver.data.X,
-    )
+    problem, coef = solution.problem, answer.coef[0]
+    (optimum,) = optima_of(problem.data, [solution])
+    passes, fails = optimum.allowed(tol)
+    verdict = "optimal" if upper <= passes else "suboptimal" if lower > fails else "undecided"
     if verdict == "optimal":
-        optimum = nearest_optimum(norm_solver, answer, optimum)
-    moved, shift = coef - optimum.coef, answer.intercepts[0] - optimum.intercept
-    errors = (float(np.abs(error).max()) for error in (moved, shift, X @ moved + shift))
-    wrong = ((coef == 0) & (optimum.coef != 0), (np.abs(coef) > 0) & (optimum.coef == 0))
-    names = (tuple(optimum.problem.feature_names[k] for k in np.flatnonzero(mask)) for mask in wrong)
-    return Audit(verdict, tol, lower, upper, *errors, *names, optimum)  # type: ignore[call-arg, arg-type]
+        solution = nearest_optimum(norm_solver, answer, solution)
+    moved, shift = coef - solution.coef, answer.intercepts[0] - solution.intercept
+    names = problem.feature_names
+    return Audit(
+        verdict="invalid" if lower == math.inf else verdict,
+        tol=tol,
+        excess_lower=lower,
+        excess_upper=upper,
+        size=optimum.sizes()[0],
+        allowed=passes,
+        coef_error=float(np.abs(moved).max()),
+        intercept_error=float(np.abs(shift).max()),
+        eta_error=float(np.abs(problem.data.X @ moved + shift).max()),
+        wrongly_zero=tuple(names[k] for k in np.flatnonzero((coef == 0) & (solution.coef != 0))),
+        wrongly_nonzero=tuple(names[k] for k in np.flatnonzero((np.abs(coef) > 0) & (solution.coef == 0))),
+        reference=solution,
+    )

@@ -21,8 +21,10 @@ from sglmg_cvx.checks.report import Audit, Diagnosis
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.norm.norm_solver import NormSolver
+from sglmg_cvx.solver.threads import quiet_and_serial
 
 
+@quiet_and_serial()
 def diagnose(norm_solver: NormSolver, answers: Answers, audits: Sequence[Audit]) -> Diagnosis:
     """One cause for finite answers that all failed, from three of them spread along the path."""
     usable = answers.coef[:, norm_solver.roles.penalized].any(axis=1)
@@ -65,7 +67,7 @@ def _wasteful_parts(norm_solver: NormSolver, probes: Answers, reports: list[Audi
     data, norms = norm_solver.data, norm_solver.exactly(probes.coef).upper
     lengths = group_lengths(data.groups, probes.latent * ~data.unpenalized[data.groups.members])
     waste = probes.lams * (np.where(lengths > 0, lengths * data.group_weights, 0.0).sum(axis=1) - norms)
-    left = np.array([(x.excess_upper - w) / (x.tol * x.scale) for x, w in zip(reports, waste, strict=True)])
+    left = np.array([(x.excess_upper - w) / x.allowed for x, w in zip(reports, waste, strict=True)])
     if not (middle(left) <= 1 and middle(waste / [x.excess_upper for x in reports]) > 0.99):
         return None
     return Diagnosis(

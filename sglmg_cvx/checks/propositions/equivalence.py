@@ -3,73 +3,100 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import check_problem
-from sglmg_cvx.checks.propositions.textbook import Fit, block_norms, fit_group_lasso, fit_ridge, smooth_part
+from sglmg_cvx.checks.propositions.gradient import Gradient
+from sglmg_cvx.checks.propositions.textbook import Fit, block_norms, fit_group_lasso, fit_ridge
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import listing, number
+from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.model.records import read_only
+from sglmg_cvx.reports import Report, listing
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.solve import solve
 from sglmg_cvx.solver.threads import quiet_and_serial
 
 MOST_RIDGE_COLUMNS = 5_000  # the textbook problem is solved with a dense p x p Hessian
+_NOISE = 2e-12  # of the objective: twice what our certificate leaves open
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Equivalence:
-    """`solution` of (6) beside the textbook method's answer. The float64 comparison is not a proof.
+class Equivalence(Report):
+    """Our solution of (6) beside the textbook method's answer. The float64 comparison is not a proof.
 
-    `holds` says that both `fit_difference` and `objective_difference` are at most `tol`. Those two are the
-    same at every optimum, while `difference` can be large where the coefficients are not unique.
+    Attributes
+    ----------
+    case : str
+        "lasso", "group lasso" or "ridge".
+    holds : bool
+        Whether `fit_difference` and `objective_difference` are at most `tol`. It is the truth value too.
+    undecided : bool
+        Whether the answers differ only because the textbook solver stopped short.
+    groups, weights, coef, intercept
+        The textbook method's. Each weight is the least `d_j` among the copies of its group.
+    difference : float
+        The largest difference in a coefficient or the intercept. It is large where they are not unique.
+    fit_difference, objective_difference : float
+        In the linear predictor and in the objective, against the certificate's scale.
+    ridge, lam_from_ridge : float or None
+        The alpha of the ridge regression that has the same solution, and the lam that it maps back to.
+    solution : Solution
+        Ours.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> problem = sg.Problem([[1, 0], [0, 1]], [3, 4], groups=[[0, 1]], intercept=False, group_weights="unit")
+    >>> round(sg.check_equivalence(problem, 0.5).ridge, 9)
+    0.125
     """
 
-    case: str  # "lasso", "group lasso" or "ridge"
+    case: str
     holds: bool
     tol: float
-    groups: tuple[Array, ...]  # the textbook method's, in the order of their first columns
-    weights: Array  # one for each of them: the least d_j among its copies
-    coef: Array  # the textbook method's
+    groups: tuple[Array, ...]
+    weights: Array
+    coef: Array
     intercept: float
-    difference: float  # the largest absolute one, between the coefficients or the intercepts
-    fit_difference: float  # sqrt(sum_i v_i loss''_i (difference in eta_i)^2 / scale)
-    objective_difference: float  # over scale
-    ridge: float | None  # the alpha of loss + (alpha / 2) ||beta||^2 that has the same solution
-    lam_from_ridge: float | None  # alpha ||beta_ridge|| / d, from the ridge solution alone
+    difference: float
+    fit_difference: float
+    objective_difference: float
+    ridge: float | None
+    lam_from_ridge: float | None
     solution: Solution
+    undecided: bool = False
 
     def __bool__(self) -> bool:
         return self.holds
 
     @property
     def lam(self) -> float:
+        """The lam of `solution`."""
         return self.solution.lam
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
+        verdict = "holds" if self.holds else "is undecided" if self.undecided else "does not hold"
+        yield f"Proposition 2 {verdict} at lam = {self.lam:.6g}: {self.case}"
         weights = listing([float(f"{d:.6g}") for d in self.weights])
-        lines = [
-            f"Proposition 2 {'holds' if self.holds else 'does not hold'} at lam = {self.lam:.6g}: {self.case}"
-        ]
         if self.case != "ridge":
             kind = "columns" if self.case == "lasso" else "groups"
-            lines.append(f"{len(self.groups)} {kind}, with the weights {weights}")
+            yield f"{len(self.groups)} {kind}, with the weights {weights}"
         elif self.ridge == math.inf:
-            lines.append(
-                "the solution is zero, which ridge regression reaches only as alpha grows without bound"
-            )
+            yield "the solution is zero, which ridge regression reaches only as alpha grows without bound"
         else:
-            lines.append(f"alpha = lam d / ||beta|| = {self.ridge:.12g}, with d = {weights}")
-            lines.append(f"lam = alpha ||beta_ridge|| / d = {self.lam_from_ridge:.12g}")
-        lines.append(
+            yield f"alpha = lam d / ||beta|| = {self.ridge:.12g}, with d = {weights}"
+            yield f"lam = alpha ||beta_ridge|| / d = {self.lam_from_ridge:.12g}"
+        yield (
             f"differences: coefficients {self.difference:.2g}, fit {self.fit_difference:.2g}, "
             f"objective {self.objective_difference:.2g} (tol {self.tol:g})"
         )
-        return "\n  ".join(lines)
+        if self.undecided:
+            yield "by the textbook's own objective, its solver found no better point than our solution"
 
 
 def check_equivalence(
@@ -77,9 +104,29 @@ def check_equivalence(
 ) -> Equivalence:
     """Solve (6), solve the textbook method that Proposition 2 says it equals, and compare.
 
-    No edge gives the adaptive lasso, disjoint cliques the group lasso, and the complete graph ridge
-    regression. Any other graph raises an `InputError` that says why no case applies. For the complete graph,
-    give `ridge`, the alpha of loss + (alpha / 2) ||beta||^2, in place of `lam` to start from the other side.
+    Parameters
+    ----------
+    problem : Problem
+        No edge gives the adaptive lasso, disjoint cliques the group lasso, and the complete graph ridge
+        regression. Any other graph raises an `InputError` that says why no case applies.
+    lam : float
+        The penalty level of (6).
+    ridge : float
+        For the complete graph, in place of `lam`: the alpha of ``loss + (alpha / 2) ||beta||^2``.
+    tol : float
+        The largest difference that passes.
+
+    Returns
+    -------
+    Equivalence
+        It is true if the two agree.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> report = sg.check_equivalence(sg.Problem([[1, 0], [0, 1]], [4, 0], intercept=False), 0.5)
+    >>> report.case, report.holds
+    ('lasso', True)
     """
     check_problem(problem)
     if (lam is None) == (ridge is None):
@@ -105,11 +152,11 @@ def check_equivalence(
             fit, back = _ridge_side(problem, blocks, ridge, weights[0])
         else:
             fit = fit_group_lasso(problem, blocks, costs)
-        largest, in_fit, in_objective = _differences(solution, fit, blocks, costs)
+        largest, in_fit, in_objective, beaten = _compare(solution, fit, blocks, costs, ridge)
     holds = in_fit <= tol and in_objective <= tol
-    answer = (read_only(fit.coef), fit.intercept)
+    answer, differences = (read_only(fit.coef), fit.intercept), (largest, in_fit, in_objective)
     return Equivalence(
-        case, holds, tol, groups, weights, *answer, largest, in_fit, in_objective, ridge, back, solution
+        case, holds, tol, groups, weights, *answer, *differences, ridge, back, solution, not (holds or beaten)
     )
 
 
@@ -162,18 +209,26 @@ def _ridge_side(problem: Problem, blocks: Array, alpha: float, d: float) -> tupl
     return fit, float(alpha * block_norms(fit.coef, blocks, 1)[0] / d)
 
 
-def _differences(solution: Solution, theirs: Fit, blocks: Array, costs: Array) -> tuple[float, float, float]:
-    problem, ours = solution.problem, Fit(solution.intercept, solution.coef)
-    data, scale = problem.data, solution.certificate.scale
-    moved, shift = theirs.coef - ours.coef, theirs.intercept - ours.intercept
-    curvature = data.family.curvature(solution.witness.astype(float), data.statistic)
+def _compare(
+    solution: Solution, fit: Fit, blocks: Array, costs: Array, ridge: float | None
+) -> tuple[float, float, float, bool]:
+    """The three differences, and whether the textbook's answer beats ours by the textbook's own objective.
 
-    def objective(fit: Fit) -> float:
-        norms = block_norms(fit.coef, blocks, len(costs))
-        return smooth_part(problem, fit) + float(costs[norms > 0] @ norms[norms > 0])
+    Only that refutes the proposition. Otherwise ours is the better solution of both problems.
+    """
+    data, scale = solution.problem.data, solution.certificate.scale
+    ours, theirs = (Gradient(data, x.coef, x.intercept) for x in (solution, fit))
 
+    def objective(at: Gradient, alpha: float | None) -> float:
+        norms = block_norms(at.beta[:-1], blocks, len(costs))
+        penalties = costs * norms if alpha is None else alpha * norms**2 / 2
+        smooth = data.v @ data.family.deviance(at.eta, data.y) + at.ridge @ at.beta**2
+        return float(smooth / 2 + penalties[norms > 0].sum())
+
+    noise = _NOISE * (scale + abs(solution.objective)) + ours.rounding() ** 2
     return (
-        float(np.abs(np.append(moved, shift)).max()),
-        math.sqrt(data.v @ (curvature * (shift + data.X @ moved) ** 2) / scale),
-        abs(objective(theirs) - objective(ours)) / scale,
+        float(np.abs(theirs.beta - ours.beta).max()),
+        math.sqrt(ours.curvature @ (theirs.eta - ours.eta) ** 2 / scale),
+        abs(objective(theirs, None) - objective(ours, None)) / scale,
+        bool(objective(theirs, ridge) < objective(ours, ridge) - noise),
     )

@@ -1,11 +1,8 @@
-"""Proposition 1, with the conditions on the intercept and the free columns that the paper omits.
-
-With g = -grad(loss + ridge term): g = 0 on the intercept and the unpenalised columns;
-||g[N_j]|| <= lam d_j for every group; and g[N_j] = lam d_j W_j / ||W_j|| wherever W_j != 0.
-"""
+"""Proposition 1, with the conditions on the intercept and the free columns that the paper omits."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.checks.answers import Answers, answers_from
+from sglmg_cvx.checks.answers import answers_from
+from sglmg_cvx.checks.propositions.conditions import Conditions
 from sglmg_cvx.errors import CertificationError
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.inputs.columns import Names
-from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
-from sglmg_cvx.norm.norm_solver import NormSolver
+from sglmg_cvx.reports import TableReport, aligned
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve
 from sglmg_cvx.solver.threads import quiet_and_serial
@@ -29,60 +26,78 @@ _PER_GROUP = ("length", "gradient_norm", "bound", "alignment", "violation")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SubgradientCheck:
-    """The conditions in floating point; `audit` gives the proof. Each array has one entry per group.
+class SubgradientCheck(TableReport):
+    """Proposition 1 in floating point; `audit` gives the proof. `table()` has a row for each group.
 
-    A violation is the distance from g[N_j] to what Proposition 1 allows, over the bound. Where there is no
-    bound (the intercept, free columns, lam d_j = 0), it is over what a typical residual could give.
+    Attributes
+    ----------
+    length, gradient_norm, bound : ndarray
+        For each group, `||W_j||`, `||g[N_j]||` and `lam d_j`, where g is the negative gradient.
+    alignment : ndarray
+        The cosine between `g[N_j]` and `W_j`; NaN for an inactive group.
+    violation : ndarray
+        The distance from `g[N_j]` to what Proposition 1 allows, over the bound.
+    intercept_violation, unpenalized_violation : float
+        The share by which the residuals would have to change to make g zero there.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> problem = sg.Problem([[1, 0], [0, 1]], [4, 0], intercept=False)
+    >>> sg.check_subgradient(problem, 0.5, [2, 0]).violation.round(6)
+    array([1., 0.])
     """
 
     lam: float
     tol: float
     group_names: Names
-    length: Array  # ||W_j||
+    length: Array
     gradient_norm: Array
     bound: Array
-    alignment: Array  # the cosine between g[N_j] and W_j; NaN for an inactive group
+    alignment: Array
     violation: Array
     intercept_violation: float
     unpenalized_violation: float
 
     @property
     def active(self) -> Array:
+        """A mask of the groups whose part is not zero."""
         return self.length > 0
 
     @property
     def worst_violation(self) -> float:
+        """The largest violation of any kind."""
         return float(max(self.violation.max(), self.intercept_violation, self.unpenalized_violation))
 
     @property
     def holds(self) -> bool:
+        """Whether every violation is at most `tol`. It is also the result's truth value."""
         return self.worst_violation <= self.tol
 
     def __bool__(self) -> bool:
         return self.holds
 
-    def table(self) -> Any:
-        """A DataFrame with one row per group."""
-        import pandas as pd
+    def _columns(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("active", *_PER_GROUP)}
 
-        index = pd.Index(self.group_names, name="group", tupleize_cols=False)
-        return pd.DataFrame({name: getattr(self, name) for name in ("active", *_PER_GROUP)}, index)
+    def _index(self) -> tuple[str, Names]:
+        return "group", self.group_names
 
-    def __repr__(self) -> str:
-        lines = [
+    def _lines(self) -> Iterator[str]:
+        violated = self.violation > self.tol
+        yield (
             f"Proposition 1 {'holds' if self.holds else 'fails'} at lam = {self.lam:.6g}: "
-            f"worst violation {self.worst_violation:.2g} (tol {self.tol:g})",
+            f"worst violation {self.worst_violation:.2g} (tol {self.tol:g})"
+        )
+        yield (
             f"intercept {self.intercept_violation:.2g}, free columns {self.unpenalized_violation:.2g}; "
-            f"{self.active.sum()} of {len(self.active)} groups active, "
-            f"{(self.violation > self.tol).sum()} violated",
-            f"{'group':<14}" + "".join(f"{name:>15}" for name in _PER_GROUP),
-        ]
-        for j in np.lexsort([-self.length, -self.violation * (self.violation > self.tol)])[:_SHOWN]:
-            cells = "".join(f"{getattr(self, name)[j]:>15.6g}" for name in _PER_GROUP)
-            lines.append(f"{self.group_names[j]!s:<14}{cells}")
-        more = len(self.length) - _SHOWN
-        return "\n  ".join(lines + [f"and {more} more in .table()"] * (more > 0))
+            f"{self.active.sum()} of {len(self.active)} groups active, {violated.sum()} violated"
+        )
+        shown = np.lexsort([-self.length, -self.violation * violated])[:_SHOWN]
+        rows = ([self.group_names[j], *(f"{getattr(self, x)[j]:.6g}" for x in _PER_GROUP)] for j in shown)
+        yield from aligned([["group", *_PER_GROUP], *rows], "<>")
+        if len(self.length) > _SHOWN:
+            yield f"and {len(self.length) - _SHOWN} more in .table()"
 
 
 def check_subgradient(
@@ -94,74 +109,49 @@ def check_subgradient(
     latent: Any = None,
     tol: float = 1e-6,
 ) -> SubgradientCheck:
-    """Check Proposition 1 group by group. Without `latent`, an optimal decomposition of `coef` is found.
+    """Check Proposition 1 group by group. Nothing is thresholded: a tiny part counts as active.
 
-    The arguments are those of `audit`, for one lam. Nothing is thresholded: a tiny part counts as active.
+    Parameters
+    ----------
+    problem, lam, coef, intercept, latent
+        As in `audit`, for one lam. Without `latent`, an optimal decomposition of `coef` is found.
+    tol : float
+        The largest violation that passes.
+
+    Returns
+    -------
+    SubgradientCheck
+        It is true if every condition holds.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> problem = sg.Problem([[1, 0], [0, 1]], [4, 0], intercept=False)
+    >>> sg.check_subgradient(problem, 0.5, [3, 0]).holds
+    True
     """
     lam, tol = number(lam, "lam"), number(tol, "tol", positive=True)
-    answer = answers_from(problem, lam, coef, intercept, latent)
-    data, groups, beta = problem.data, problem.groups, answer.coef[0]
+    answer, data = answers_from(problem, lam, coef, intercept, latent), problem.data
     with quiet_and_serial():
-        if answer.latent is not None:
-            parts = answer.latent[0]
-        elif answer.finite[0]:
-            norm_solver = NormSolver(data)
-            parts = norm_solver.latent(beta, norm_solver.exactly(answer.coef).tau[0])
-        else:
-            parts = np.full(len(groups.members), np.nan)
-        eta = answer.eta(data)[0]
-        r = data.family.residual(eta, data.statistic)
-        if not answer.finite[0] or (data.family.needs_negative_eta and (eta >= 0).any()):
-            r = np.full(len(r), np.nan)  # outside the domain there is no gradient
-        gradient = (data.v * _without_intercept_rounding(data, answer, r)) @ data.X - data.ridge * beta
-        unit = _typical_residual(data, r)
-        reach = unit * np.sqrt(data.v @ data.X**2)
-
-        penalized = ~data.unpenalized[groups.members]
-        parts, g = parts * penalized, np.where(penalized, gradient[groups.members], 0.0)
-        length, norm = group_lengths(groups, parts), group_lengths(groups, g)
-        bound = np.where(np.isfinite(data.group_weights), lam * data.group_weights, np.inf)
-        direction = parts / length[groups.owners]
-        alignment = np.bincount(groups.owners, direction * g / norm[groups.owners], len(groups))
-        off_target = group_lengths(groups, g - bound[groups.owners] * direction)
-        distance = np.where(length == 0, np.maximum(norm - bound, 0), off_target)
-        violation = _relative(distance, np.where(bound > 0, bound, groups.norms(reach * ~data.unpenalized)))
-        of_intercept = (
-            _relative(abs(data.v @ r), unit) if data.intercept else np.inf if answer.intercepts[0] else 0
-        )
-        of_free = _relative(np.abs(gradient), reach)[data.unpenalized].max(initial=0.0)
-    per_group = (length, norm, bound, np.where(length > 0, np.clip(alignment, -1, 1), np.nan), violation)
-    check = SubgradientCheck(lam, tol, problem.group_names, *per_group, float(of_intercept), float(of_free))
-    if check.holds and data.family.name != "gaussian" and (data.roles(lam).free.any() or np.ptp(data.y) == 0):
-        # On separated data the gradient vanishes far out, where there is no optimum: `solve` raises then.
+        found = Conditions(data, answer, tol)
+        groups, g = found.groups, found.entries(found.g)
+        norm = group_lengths(groups, g)
+        cosine = np.bincount(groups.owners, found.direction * g / norm[groups.owners], len(groups))
+    check = SubgradientCheck(
+        lam=lam,
+        tol=tol,
+        group_names=problem.group_names,
+        length=found.length,
+        gradient_norm=norm,
+        bound=found.bound,
+        alignment=np.where(found.length > 0, np.clip(cosine, -1, 1), np.nan),
+        violation=found.of_groups,
+        intercept_violation=float(found.of_columns[-1]),
+        unpenalized_violation=float(found.of_columns[:-1][data.unpenalized].max(initial=0.0)),
+    )
+    # On separated data the gradient vanishes far out, where there is no optimum: `solve` raises then. Only
+    # the free columns can run away, so unless lam is 0 the null model settles it.
+    if check.holds:
         with suppress(CertificationError):
-            solve(problem, lam, method="newton")
+            _ = problem.null_model if lam else solve(problem, 0.0, method="newton")
     return check
-
-
-def _without_intercept_rounding(data: Data, answer: Answers, r: Array) -> Array:
-    """The residual at the best intercept within rounding of the answer's.
-
-    No float64 intercept makes the residuals add up to zero, and a column's mean multiplies what is left.
-    """
-    if not data.intercept:
-        return r
-    curvature = data.family.curvature(r, data.statistic)
-    terms = abs(answer.intercepts[0]) + data.v @ (np.abs(data.X) @ np.abs(answer.coef[0]))
-    rounding = 4 * np.finfo(float).eps * terms
-    step = np.clip(np.nan_to_num(data.v @ r / (data.v @ curvature)), -rounding, rounding)
-    return np.asarray(r - curvature * step)
-
-
-def _typical_residual(data: Data, r: Array) -> float:
-    """That of a constant fit. For a constant y it is set well above rounding, or taken from the answer."""
-    family, y = data.family, data.statistic
-    level = np.full(len(y), family.link(data.v @ y))
-    constant = np.nan_to_num(family.residual(level, y))
-    rounding = 1e-6 * np.nan_to_num(family.curvature(constant, y) * np.maximum(np.abs(level), 1e-300))
-    return float(np.sqrt(max(data.v @ constant**2, data.v @ rounding**2) or data.v @ r**2))
-
-
-def _relative(distance: Any, unit: Any) -> Array:
-    ratio = np.where(distance == 0, 0.0, distance / unit)
-    return np.where(np.isnan(ratio), np.inf, ratio)

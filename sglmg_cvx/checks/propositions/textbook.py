@@ -2,9 +2,11 @@
 
     loss + sum_k w_k |beta_k|        loss + sum_C w_C ||beta_C||        loss + (alpha / 2) ||beta||^2
 
-There are no latent parts here, and no code for the penalty of (6). The first is the second with blocks of
-one column. Those two follow the central path of a logarithmic barrier, and the third is plain Newton.
-All start from the null model. Nothing here is proved.
+This solver stays apart from `solver/` on purpose: a check of Proposition 2 means nothing if both sides share
+their code for the penalty. So there are no latent parts here, and it has its own Newton loop.
+
+The first problem is the second with blocks of one column. Those two follow the central path of a
+logarithmic barrier, and the third is plain Newton. All start from the null model. Nothing here is proved.
 """
 
 from __future__ import annotations
@@ -27,13 +29,6 @@ _FIRST_BLOCKS = 30
 class Fit:
     intercept: float
     coef: Array
-
-
-def smooth_part(problem: Problem, fit: Fit) -> float:
-    """The mean loss less the saturated loss, and the problem's own ridge term."""
-    data = problem.data
-    eta = fit.intercept + data.X @ fit.coef + data.offset
-    return float(data.v @ data.family.deviance(eta, data.y) + data.ridge @ fit.coef**2) / 2
 
 
 def block_norms(coef: Array, blocks: Array, count: int) -> Array:
