@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -14,7 +14,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import check_size
+from sglmg_cvx.inputs.arguments import check_size, choice, generator, whole_number
 from sglmg_cvx.model.losses import Family, family_from
 from sglmg_cvx.model.losses.weibull import Weibull
 
@@ -83,11 +83,8 @@ def paper_example(
         Example 3 only. The expected number of neighbours, `0.05 (p - 1)` by default, and the graph's own
         seed, so that repetitions share one graph and one `coef`.
     """
-    if number not in (1, 2, 3):
-        raise InputError(f"number must be 1, 2 or 3, got {number!r}.")
-    for name, size, least in (("n", n, 1), ("p", p, _SOURCES)):
-        if not isinstance(size, Integral) or size < least:
-            raise InputError(f"{name} must be an integer of at least {least}, got {size!r}.")
+    number = choice(number, "number", (1, 2, 3))
+    n, p = whole_number(n, "n", least=1), whole_number(p, "p", least=_SOURCES)
     check_size((n, p))
     if number == 3 and p > _MOST_RANDOM_NODES:
         raise InputError(f"p may be at most {_MOST_RANDOM_NODES:,} in Example 3, got {p:,}.")
@@ -99,9 +96,9 @@ def paper_example(
     if mean_degree is not None and number != 3:
         raise InputError(f"mean_degree is for Example 3 only; leave it out for Example {number}.")
 
-    rng = _generator("seed", seed)
+    rng = generator(seed, "seed")
     if number == 3:
-        precision = _random_precision(p, mean_degree, _generator("graph_seed", graph_seed))
+        precision = _random_precision(p, mean_degree, generator(graph_seed, "graph_seed"))
         factor = linalg.cholesky(precision.toarray(), overwrite_a=True)
         X = linalg.solve_triangular(factor, rng.standard_normal((n, p)).T).T
         coef = precision @ np.where(np.arange(p) < _SOURCES, float(signal), 0.0)
@@ -113,13 +110,6 @@ def paper_example(
     graph.add_edges_from(np.transpose(sparse.triu(precision, k=1).nonzero()).tolist())
     intercept, y = _response(family, X @ coef, rng)
     return PaperExample(number, family, X, y, graph, precision, coef, intercept)
-
-
-def _generator(name: str, seed: Any) -> np.random.Generator:
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a non-negative integer or a Generator, got {seed!r}.") from error
 
 
 def _cliques(n: int, p: int, rng: np.random.Generator) -> tuple[np.ndarray, sparse.csr_array]:

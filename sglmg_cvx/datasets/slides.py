@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import choice, generator, number, whole_number
 
 Function = Callable[[np.ndarray], np.ndarray]
 
@@ -94,16 +93,11 @@ def additive_example(
 
     In Examples 3 and 4, any two columns have correlation `t^2 / (1 + t^2)`. The others do not use t.
     """
-    if str(name) not in _MODELS:
-        raise InputError(f"name must be one of {', '.join(_MODELS)}; received {name!r}.")
-    name, model = str(name), _MODELS[str(name)]
-    n, p = model.n if n is None else n, model.p if p is None else p
-    for argument, size, least in [("n", n, 1), ("p", p, len(model.functions))]:
-        if not isinstance(size, Integral) or size < least:
-            raise InputError(f"{argument} must be a whole number, at least {least}; received {size!r}.")
-    if not isinstance(t, Real) or not 0 <= t < np.inf:
-        raise InputError(f"t must be a finite number, at least 0; received {t!r}.")
-    rng = np.random.default_rng(random_state)
+    name = choice(str(name), "name", _MODELS)
+    model = _MODELS[name]
+    n = whole_number(model.n if n is None else n, "n", least=1)
+    p = whole_number(model.p if p is None else p, "p", least=len(model.functions))
+    t, rng = number(t, "t"), generator(random_state, "random_state")
     X = _covariates(name, n, p, t, rng)
     signal = np.sum([_component(model, j, X[:, j]) for j in range(len(model.functions))], axis=0)
     return AdditiveExample(name, X, signal + rng.normal(0, np.sqrt(model.noise_variance), n), signal)

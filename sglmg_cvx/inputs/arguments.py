@@ -72,6 +72,13 @@ def instance(value: Any, name: str, kind: type[T], wanted: str) -> T:
     return value
 
 
+def generator(seed: Any, name: str) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a non-negative integer or a Generator; got {seed!r}.") from error
+
+
 def feature_positions(name: str, features: Any, p: int, labels: Any = ()) -> list[int]:
     """The positions of one feature or several, each given by its position or by its name."""
     named = {label: k for k, label in enumerate(labels) if isinstance(label, str)}

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from numbers import Integral
 
 import numpy as np
 from flint import arb
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
+from sglmg_cvx.inputs.arguments import instance, whole_number
 from sglmg_cvx.proof.balls.scalars import midpoints, precision, to_arb
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.enclosure import OptimalSet, enclose_optima
@@ -33,12 +33,8 @@ def enclose(solution: Solution, digits: int = 30) -> Enclosure:
     The solution is only a starting point. What cannot be proved, as at a tie or where the optimum is not
     unique, is reported as undecided. `CertificationError` means that not even the objective was enclosed.
     """
-    if not isinstance(solution, Solution):
-        raise InputError(
-            f"solution must be one Solution, from solve or path[i]; got {type(solution).__name__}."
-        )
-    if not isinstance(digits, Integral) or isinstance(digits, bool) or not 1 <= int(digits) <= MOST_DIGITS:
-        raise InputError(f"digits must be a whole number from 1 to {MOST_DIGITS:,}; got {digits!r}.")
+    instance(solution, "solution", Solution, "one Solution, from solve or path[i]")
+    digits = whole_number(digits, "digits", least=1, most=MOST_DIGITS)
     n, p = solution.problem.data.X.shape
     if n * p > MOST_CELLS:
         raise InputError(

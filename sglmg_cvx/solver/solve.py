@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import number, vector
+from sglmg_cvx.inputs.arguments import choice, fraction, instance, number, vector, whole_number
 from sglmg_cvx.solver.path_following import follow
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.search import Search
@@ -85,10 +84,8 @@ def solve_path(
 
 def lambda_grid(problem: Problem, n_lams: int = 50, min_ratio: float = 0.01) -> Array:
     """Values evenly spaced on the log scale, from `lambda_max` down to `min_ratio` of it."""
-    if not isinstance(n_lams, Integral) or not 0 < int(n_lams) <= MOST_LAMS:
-        raise InputError(f"n_lams must be a whole number from 1 to {MOST_LAMS:,}; got {n_lams!r}.")
-    if number(min_ratio, "min_ratio", positive=True) > 1:
-        raise InputError(f"min_ratio must be at most 1; got {min_ratio}.")
+    n_lams = whole_number(n_lams, "n_lams", least=1, most=MOST_LAMS)
+    min_ratio = fraction(min_ratio, "min_ratio", positive=True)
     if problem.lambda_max == math.inf:
         raise InputError(
             "lams must be given: no null model has eta < 0 on every row, so lambda_max is infinite."
@@ -97,8 +94,5 @@ def lambda_grid(problem: Problem, n_lams: int = 50, min_ratio: float = 0.01) -> 
 
 
 def _checked(problem: Problem, tol: float, method: str) -> tuple[float, str]:
-    if not isinstance(problem, Problem):
-        raise InputError(f"problem must be a Problem(X, y, graph); got {type(problem).__name__}.")
-    if method not in METHODS:
-        raise InputError(f"method must be 'conic', 'literal' or 'newton'; got {method!r}.")
-    return number(tol, "tol", positive=True), method
+    instance(problem, "problem", Problem, "a Problem(X, y, graph)")
+    return number(tol, "tol", positive=True), choice(method, "method", METHODS)

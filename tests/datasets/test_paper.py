@@ -92,9 +92,9 @@ def test_an_example_pickles_and_prints_briefly():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"number": 4}, "number must be 1, 2 or 3"),
-        ({"n": 0}, "n must be an integer"),
-        ({"p": 20.5}, "p must be an integer"),
+        ({"number": 4}, "number must be one of 1, 2, 3"),
+        ({"n": 0}, "n must be a whole number"),
+        ({"p": 20.5}, "p must be a whole number"),
         ({"signal": np.nan}, "signal must be a finite"),
         ({"family": "logit"}, "family must be one of"),
         ({"n": 10**6, "p": 10**4}, "size limit"),
