@@ -20,6 +20,7 @@ extensions = [
 ]
 exclude_patterns = ["_build"]
 
+myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3  # so that page.md#a-heading works here as it does in the repository
 default_role = "literal"  # single backticks in a docstring mean code, as in Markdown
 autodoc_typehints = "none"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.colors import to_rgb, to_rgba
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 from numpy import ndarray as Array
 from scipy.spatial import KDTree
@@ -122,11 +122,12 @@ def _slice(norm: GraphNorm, shown: Array, at: Any, dual: bool) -> Slice:
 
 
 def _frame(ax: Any, reach: float) -> None:
+    tick = np.abs(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(-reach, reach))
+    tick = tick[tick <= reach * 1.001].max()
     for axis in "xyz"[: 2 + (ax.name == "3d")]:
         ax.set(**{f"{axis}lim": (-reach, reach)})
-        getattr(ax, f"{axis}axis").set_major_locator(
-            MaxNLocator(3 if ax.name == "3d" else 5, symmetric=True, steps=[1, 2, 5, 10])
-        )
+        locator = FixedLocator([-tick, 0, tick]) if ax.name == "3d" else MaxNLocator(5, steps=[1, 2, 5, 10])
+        getattr(ax, f"{axis}axis").set_major_locator(locator)
     ax.set_aspect("equal")
 
 

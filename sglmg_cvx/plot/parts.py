@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from scipy import sparse
 
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.arguments import floats
 from sglmg_cvx.norm.decomposition import Decomposition
 from sglmg_cvx.norm.graph_norm import GraphNorm
 from sglmg_cvx.plot.style import INK, PALE, axes_or_new, name_ticks
@@ -37,18 +38,32 @@ def parts_of(source: Any, beta: Any) -> tuple[NormOrProblem, sparse.csr_array]:
     return source, GraphNorm.of(source).decompose(beta).latent
 
 
+def _checked_parts(norm: NormOrProblem, parts: Any) -> sparse.csr_array:
+    members = norm.groups.incidence
+    latent = floats(parts.toarray() if sparse.issparse(parts) else parts, "parts")
+    if latent.shape != members.shape:
+        raise InputError(f"parts must have one row per group, shape {members.shape}; got {latent.shape}.")
+    for j, k in np.argwhere((latent != 0) & (members.toarray() == 0))[:1]:
+        raise InputError(
+            f"parts must be zero outside their groups; row {j} has {latent[j, k]} in column {k}."
+        )
+    return sparse.csr_array(latent)
+
+
 def group_label(norm: NormOrProblem, name: Any) -> str:
     return f"N({name})" if norm.from_graph else str(name)
 
 
-def decomposition(source: Any, ax: Any = None, *, beta: Any = None) -> Any:
+def decomposition(source: Any, ax: Any = None, *, beta: Any = None, parts: Any = None) -> Any:
     """A heat map of the nonzero parts W_j over the support, above their sum. Cells outside N_j are grey.
 
     `source` is a `Solution`, a `Decomposition`, or a `GraphNorm` with `beta`.
     """
-    if beta is None and isinstance(source, NormOrProblem):
-        raise InputError("decomposition needs a Solution, a Decomposition, or a GraphNorm with beta=.")
+    if isinstance(source, NormOrProblem) and (beta is None) == (parts is None):
+        raise InputError("With a GraphNorm as the source, give either beta= or parts=.")
     norm, latent = parts_of(source, beta)
+    if parts is not None:
+        latent = _checked_parts(norm, parts)
     rows, columns = map(np.unique, latent.nonzero())
     if len(rows) * len(columns) > MOST_CELLS:
         raise InputError(

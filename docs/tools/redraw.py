@@ -1,6 +1,6 @@
-"""Rebuild the tutorial's figures, printed output and notebook from tutorial.md, and two other figures.
+"""Rebuild what is derived from the pages: the lectures' output and notebooks, and the figures.
 
-python docs/redraw.py
+python docs/tools/redraw.py [PAGE ...]
 """
 
 from __future__ import annotations
@@ -8,7 +8,9 @@ from __future__ import annotations
 import io
 import json
 import re
+import sys
 from contextlib import redirect_stdout
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,9 @@ from PIL import Image
 import sglmg_cvx as sg
 from sglmg_cvx import plot
 
-DOCS = Path(__file__).parent
+DOCS = Path(__file__).parent.parent
+LECTURES = sorted(DOCS.glob("lecture-[0-9]-*.md"))
+ILLUSTRATED = [DOCS / "figures.md", DOCS / "slides.md"]
 # A block of code, then perhaps what it prints, then perhaps the figure that it draws.
 STEP = re.compile(
     r"```python\n(?P<code>.*?)```\n(?:\n```text\n(?P<output>.*?)```\n)?(?:\n!\[[^\]]*\]\((?P<file>[^)]*)\)\n)?",
@@ -31,15 +35,14 @@ STEP = re.compile(
 def save(figure: Figure, file: Path) -> None:
     """As a PNG with a palette, which is about a third of the size."""
     image = io.BytesIO()
-    figure.savefig(image, dpi=96, bbox_inches="tight", pad_inches=0.15)
+    figure.savefig(image, dpi=160, bbox_inches="tight", pad_inches=0.15)
     pyplot.close(figure)
     file.parent.mkdir(exist_ok=True)
     Image.open(image).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(file, optimize=True)
 
 
-def run(page: str, folder: Path) -> str:
+def run(page: str, folder: Path, namespace: dict[str, Any]) -> str:
     """Run the page's code and save its figures under `folder`. Returns the page with fresh output."""
-    namespace: dict[str, Any] = {}
 
     def refreshed(step: re.Match[str]) -> str:
         with redirect_stdout(io.StringIO()) as printed:
@@ -59,21 +62,33 @@ def run(page: str, folder: Path) -> str:
 
 def notebook(page: str) -> dict[str, Any]:
     """The page's text and code as cells. Output and figures appear when the cells are run."""
+    pieces = STEP.split(page)
+    texts, codes, _, files = (pieces[k :: 1 + STEP.groups] for k in range(1 + STEP.groups))
+    codes[0] += '\nplt.rcParams["figure.dpi"] = 150  # sharp enough to project\n'
     cells = []
-    for index, text in enumerate(STEP.split(page)):
-        kind = {0: "markdown", 1: "code"}.get(index % (1 + STEP.groups))
-        if kind and text.strip():
-            cell = {"cell_type": kind, "metadata": {}, "source": text.strip().splitlines(keepends=True)}
-            cells.append(cell | ({"execution_count": None, "outputs": []} if kind == "code" else {}))
+    for text, code, file in zip_longest(texts, codes, files):
+        if text.strip():
+            # The notebooks lie one folder below the pages that they link to.
+            cells.append(_cell("markdown", re.sub(r"\]\((?!https?:)", "](../", text)))
+        if code:
+            cells.append(_cell("code", code + "plt.show()" * bool(file), execution_count=None, outputs=[]))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4}
 
 
+def _cell(kind: str, text: str, **fields: Any) -> dict[str, Any]:
+    return {"cell_type": kind, "metadata": {}, "source": text.strip().splitlines(keepends=True), **fields}
+
+
+def notebook_file(lecture: Path) -> Path:
+    return DOCS / "notebooks" / f"{lecture.stem}.ipynb"
+
+
 def at_a_glance() -> Figure:
     """The graph, the cheapest split of one vector, and the unit ball."""
-    graph = nx.Graph([(1, 2), (1, 3), (3, 4), (4, 5), (5, 7), (6, 7)])
-    positions = {1: (0, 0), 2: (0, 1), 3: (1, 0), 4: (1, 1), 5: (1, 2), 6: (2, 1), 7: (2, 2)}
-    norm, beta = sg.GraphNorm(graph), [2, -1, 2, 1, 0, 0, 0]
+    graph = nx.path_graph(7)
+    positions = [(0, 1), (0, 0), (1, 0), (1, 1), (1, 2), (2, 2), (2, 1)]
+    norm, beta = sg.GraphNorm(graph), [-1, 2, 2, 1, 0, 0, 0]
     figure = pyplot.figure(figsize=(10.5, 4.2))
     plot.active_graph(norm, figure.add_axes((0, 0.1, 0.3, 0.65)), beta=beta, positions=positions)
     plot.decomposition(norm, figure.add_axes((0.37, 0.15, 0.26, 0.55)), beta=beta)
@@ -95,11 +110,11 @@ def at_a_glance() -> Figure:
 
 def main() -> None:
     pyplot.switch_backend("agg")
-    source = DOCS / "tutorial.md"
-    page = run(source.read_text(encoding="utf-8"), DOCS)
-    source.write_text(page, encoding="utf-8")
-    source.with_suffix(".ipynb").write_text(json.dumps(notebook(page), indent=1) + "\n", encoding="utf-8")
-    run((DOCS / "slides.md").read_text(encoding="utf-8"), DOCS)
+    for source in [DOCS / Path(name).name for name in sys.argv[1:]] or [*LECTURES, *ILLUSTRATED]:
+        page = run(source.read_text(encoding="utf-8"), DOCS, {})
+        source.write_text(page, encoding="utf-8")
+        if source in LECTURES:
+            notebook_file(source).write_text(json.dumps(notebook(page), indent=1) + "\n", encoding="utf-8")
     save(at_a_glance(), DOCS / "figures" / "norm.png")
 
 
