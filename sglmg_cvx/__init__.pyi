@@ -30,7 +30,6 @@ from .learn.concave.reweighted import AdaptiveLasso as AdaptiveLasso
 from .learn.concave.reweighted import LGammaRegressor as LGammaRegressor
 from .learn.concave.reweighted import LogPenaltyRegressor as LogPenaltyRegressor
 from .learn.concave.subsets import BestSubsetRegressor as BestSubsetRegressor
-from .learn.folds import GridEndWarning as GridEndWarning
 from .learn.graph.coefficient_path import CoefficientPath as CoefficientPath
 from .learn.graph.estimate_graph import estimate_graph as estimate_graph
 from .learn.graph.estimators import GraphClassifier as GraphClassifier
@@ -39,6 +38,9 @@ from .learn.graph.estimators_cv import GraphClassifierCV as GraphClassifierCV
 from .learn.graph.estimators_cv import GraphRegressorCV as GraphRegressorCV
 from .learn.graph.summary import Summary as Summary
 from .learn.hinge.estimator import HingeClassifier as HingeClassifier
+from .learn.saved import SavedProblem as SavedProblem
+from .learn.scores import OffsetScorer as OffsetScorer
+from .learn.tuning import GridEndWarning as GridEndWarning
 from .model.groups import Groups as Groups
 from .model.losses.weibull import Weibull as Weibull
 from .norm.decomposition import Decomposition as Decomposition

@@ -19,7 +19,12 @@ class BoundedFit:
     certificate: Certificate
 
     def require(self, tol: float) -> None:
-        gap = self.certificate.relative_gap
+        lower, upper, gap = self.certificate.lower, self.certificate.upper, self.certificate.relative_gap
+        if lower > upper or gap < 0:
+            raise CertificationError(
+                f"The bounds cross: {lower!r} is above {upper!r}. Something that the proof trusts is wrong, "
+                "so neither is a result. Please report this fit."
+            )
         if not gap <= tol:
             raise CertificationError(
                 f"A relative gap of {tol:g} was not proved (the best is {gap:.2g}): the error's .solution "

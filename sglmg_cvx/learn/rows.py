@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sglmg_cvx.learn.categories import Dummies
 from sglmg_cvx.learn.scaling import effective_size
 
 
@@ -20,10 +21,15 @@ class Rows:
     weights: np.ndarray
     offset: np.ndarray
     columns: list[Any] | None = None
+    dummies: Dummies | None = None  # if some of these columns stand for the levels of a category
 
     @property
     def size(self) -> float:
         return effective_size(self.weights)
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(np.ptp(self.weights) > 0)
 
     def table(self, X: np.ndarray | None = None) -> Any:
         """X, or a stand-in of its shape, under the column labels if there are any."""

@@ -77,7 +77,7 @@ def _checked(X: Any, model: Any, compare: Any) -> np.ndarray:
     for name, fitted in [("compare", compare)] * (compare is not None) + [("model", model)]:
         if not isinstance(fitted, AdditiveModel):
             raise InputError(f"{name} must be a fitted additive model; got {type(fitted).__name__}.")
-        table = fitted._table(X)
+        table = fitted._new_rows(X)
     return table
 
 

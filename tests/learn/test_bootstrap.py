@@ -47,7 +47,7 @@ def test_a_rare_class_is_in_every_resample():
     ("options", "message"),
     [
         ({"estimator": KNeighborsRegressor()}, "sample_weight"),
-        ({"estimator": sg.AdaptiveLasso(-1)}, "resample 1: lam"),
+        ({"estimator": sg.AdaptiveLasso(-1)}, "resample 1 of 100: lam"),
         ({"n_resamples": 0}, "n_resamples"),
         ({"random_state": "seed"}, "random_state"),
         ({"offset": 1.0}, "offset"),

@@ -22,12 +22,14 @@ def test_numbered_columns_in_another_order_are_refused():
         sg.GraphRegressor().fit(X, Y).predict(X.iloc[:, ::-1])
 
 
-def test_rows_in_another_order_are_refused_unless_the_index_only_counts():
+def test_rows_in_another_order_are_refused():
     model = sg.GraphRegressor().fit(X, Y)
     for call in (model.score, sg.GraphRegressor().fit):
         with pytest.raises(sg.InputError, match=r"y.loc\[X.index\]"):
             call(X, Y.sort_values())
-    assert model.score(X.set_axis(ROWS[::-1]), Y.set_axis(ROWS)) == model.score(X, Y)
+        with pytest.raises(sg.InputError, match="another order"):
+            call(X.set_axis(ROWS[::-1]), Y.reset_index(drop=True))
+    assert model.score(X.set_axis(ROWS[::-1]), Y.to_numpy()) == model.score(X, Y)
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
@@ -36,7 +38,9 @@ def test_a_missing_label_is_no_label(gap):
         sg.GraphClassifier().fit(X, ["ill"] * 29 + [gap])
 
 
-@pytest.mark.parametrize("column", [LABELS, Y.where(Y > 0), pd.date_range("2020", periods=30)])
+@pytest.mark.parametrize(
+    "column", [Y.astype(str).where(Y > 0, "n/a"), Y.where(Y > 0), pd.date_range("2020", periods=30)]
+)
 def test_the_column_at_fault_is_named(column):
     with pytest.raises(sg.InputError, match="column 'z'"):
         sg.GraphRegressor().fit(X.rename(columns=str).assign(z=column), Y)
@@ -47,10 +51,20 @@ def test_a_sparse_frame():
     np.testing.assert_array_equal(*fits)
 
 
-def test_a_failed_refit_leaves_no_certificate():
-    model = sg.GraphRegressor().fit(X, Y)
-    with pytest.raises(sg.InputError):
-        model.fit(X, Y * np.nan)
+@pytest.mark.parametrize(
+    ("model", "fault"),
+    [
+        (sg.GraphRegressor(), {"tol": 1e-300}),
+        (sg.GraphRegressor(), {"alpha": -1}),
+        (sg.GraphRegressorCV(alphas=[0.1]), {"rule": "best"}),
+        (sg.SparseAdditiveRegressor(), {"l1": -1}),
+        (sg.LGammaRegressor(), {"lam": -1}),
+    ],
+)
+def test_a_failed_refit_is_no_fit(model, fault):
+    check_is_fitted(model.fit(X, Y))
+    with pytest.raises((sg.InputError, sg.CertificationError)):
+        model.set_params(**fault).fit(X, Y)
     with pytest.raises(NotFittedError):
         check_is_fitted(model)
 

@@ -10,7 +10,7 @@ TOO_WIDE = {
 }
 
 
-@pytest.mark.filterwarnings("ignore::sglmg_cvx.learn.folds.GridEndWarning")
+@pytest.mark.filterwarnings("ignore::sglmg_cvx.GridEndWarning")
 @parametrize_with_checks(
     [
         sg.SparseAdditiveRegressor(),

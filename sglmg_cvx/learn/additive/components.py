@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import validate_data
 
 from sglmg_cvx.inputs.arguments import feature_positions, vector
 from sglmg_cvx.learn.additive.basis import AdditiveBasis
+from sglmg_cvx.learn.additive.splines import ColumnBasis
 from sglmg_cvx.learn.base import Model
-from sglmg_cvx.learn.inputs import as_input_error, dense
 
 
 class AdditiveModel(Model):
@@ -22,15 +21,21 @@ class AdditiveModel(Model):
         (position,) = self._positions([feature])
         return self._component(position, vector([x] if np.ndim(x) == 0 else x, "x", None, "point"))
 
+    def _without_data(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Knots are values of X. Predictions need those of the active features, so only they are kept."""
+        active = np.isin(np.arange(len(self.basis_.columns)), self.active_features_)
+        columns = [
+            one if used else ColumnBasis.zero() for one, used in zip(self.basis_.columns, active, strict=True)
+        ]
+        basis = AdditiveBasis(tuple(columns))
+        coef = np.zeros(basis.roughness.size)
+        coef[active[basis.blocks.owners]] = self.basis_coef_[active[self.basis_.blocks.owners]]
+        kept = {"basis_": basis, "basis_coef_": coef, "knots_": [column.knots for column in columns]}
+        return super()._without_data(state | kept)
+
     def _positions(self, features: Any) -> list[int]:
         names = getattr(self, "feature_names_in_", ())
         return feature_positions("feature", features, self.n_features_in_, names)
-
-    def _table(self, X: Any) -> np.ndarray:
-        """X as floats, if it has the training columns."""
-        self._require_fitted()
-        with as_input_error("X"):
-            return validate_data(self, dense(X), dtype=np.float64, reset=False)
 
     def _component(self, position: int, x: np.ndarray) -> np.ndarray:
         return self.basis_.columns[position](x) @ self.basis_coef_[self.basis_.blocks[position]]

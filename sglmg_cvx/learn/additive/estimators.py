@@ -23,6 +23,10 @@ class SparseAdditiveModel(AdditiveModel):
     l3: float | str
     tol: float
 
+    def _without_data(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = super()._without_data(state)
+        return state | {"problem_": state["solution_"].problem}
+
     def _l3(self, l2: float) -> float:
         if not isinstance(self.l3, str):
             return number(self.l3, "l3")
@@ -54,8 +58,8 @@ class _SingleFit(SparseAdditiveModel):
     method: str = "newton"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
-        l1, l2 = number(self.l1, "l1"), number(self.l2, "l2")
         rows = self._training_rows(X, y, sample_weight, offset)
+        l1, l2 = number(self.l1, "l1"), number(self.l2, "l2")
         self._fit_at(SplineDesign(rows, self._family(), self.n_knots), l1, l2, self.method)
         return self
 

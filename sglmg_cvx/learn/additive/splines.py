@@ -34,6 +34,11 @@ class ColumnBasis(Stored):
     """Column k holds the B-spline coefficients of `u_k`."""
     roughness: np.ndarray
 
+    @classmethod
+    def zero(cls) -> ColumnBasis:
+        """The single function 0."""
+        return cls(0.0, 0.0, np.zeros(0), np.zeros((0, 1)), np.zeros(1))
+
     @property
     def knots(self) -> np.ndarray:
         """The interior knots, in the column's own units."""
@@ -73,7 +78,7 @@ def column_basis(x: np.ndarray, weights: np.ndarray, quantiles: np.ndarray) -> C
     """
     low, high = float(x.min()), float(x.max())
     if low == high:
-        return ColumnBasis(low, high, np.zeros(0), np.zeros((0, 1)), np.zeros(1))
+        return ColumnBasis.zero()
     unit = (x - low) / (high - low)
     knots = _knot_vector((quantiles - low) / (high - low))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
-from sglmg_cvx.errors import InputError
+from sglmg_cvx.errors import InputError, warn
 from sglmg_cvx.inputs.arguments import fraction, number, whole_number
 from sglmg_cvx.learn.base import Regressor
 from sglmg_cvx.learn.certificates import doubled
@@ -80,8 +79,8 @@ class AdaptiveLasso(_WeightedLassos):
     gamma: float = 0.0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        lam, gamma = number(self.lam, "lam", positive=True), fraction(self.gamma, "gamma")
         rows = self._training_rows(X, y, sample_weight)
+        lam, gamma = number(self.lam, "lam", positive=True), fraction(self.gamma, "gamma")
         self.init_coef_ = self._start(rows, _matching_lasso_lam(lam, gamma))
         solution = self._lasso(rows, lam, _power_weights(self.init_coef_, gamma))
         self.coef_, self.intercept_ = np.array(solution.coef), solution.intercept
@@ -145,9 +144,9 @@ class _Reweighting(_WeightedLassos):
         return None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        rows = self._training_rows(X, y, sample_weight)
         lam = number(self.lam, "lam", positive=True)
         max_iter, first_lam = whole_number(self.max_iter, "max_iter", least=1), self._first_lam(lam)
-        rows = self._training_rows(X, y, sample_weight)
         coef = self.init_coef_ = self._start(rows, first_lam)
         certificates: list[Certificate] = []
         objectives, settled, step = [], False, None
@@ -165,7 +164,7 @@ class _Reweighting(_WeightedLassos):
         self.local_objective_, self.n_iter_, self.converged_ = float(objectives[-1]), len(objectives), settled
         if not settled:
             message = f"The coefficients still moved after max_iter={max_iter} reweightings. Raise max_iter."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn(ConvergenceWarning(message))
         return self
 
 

@@ -30,8 +30,8 @@ class BestSubsetRegressor(Regressor):
         self.lam, self.tol = lam, tol
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        lam = number(self.lam, "lam", positive=True)
         rows = self._training_rows(X, y, sample_weight)
+        lam = number(self.lam, "lam", positive=True)
         p = rows.X.shape[1]
         if p > MAX_FEATURES:
             raise InputError(

@@ -16,8 +16,8 @@ from sklearn.utils.validation import has_fit_parameter
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import LARGEST_VALUE, vector
 from sglmg_cvx.inputs.columns import in_order
-from sglmg_cvx.inputs.grouping import Grouping
 from sglmg_cvx.learn.rows import Rows
+from sglmg_cvx.solver.problem import Problem
 
 
 def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
@@ -31,7 +31,7 @@ def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
             f"adaptive must be True, False, an estimator or a pilot's coefficients; got {pilot!r}."
         )
     if hasattr(pilot, "fit"):
-        needed = {"sample_weight": rows.weights} if np.ptp(rows.weights) > 0 else {}
+        needed = {"sample_weight": rows.weights} if rows.is_weighted else {}
         needed |= {"offset": rows.offset} if rows.offset.any() else {}
         for name in needed:
             if not has_fit_parameter(pilot, name):
@@ -43,9 +43,9 @@ def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
     return vector(in_order(pilot, rows.columns, "adaptive"), "adaptive", rows.X.shape[1], "column"), gaps
 
 
-def adaptive_weights(grouping: Grouping, pilot: Array, unpenalized: Array, power: float) -> Array:
+def adaptive_weights(problem: Problem, pilot: Array, power: float) -> Array:
     """The size is the root mean square over the penalised members. A size of zero removes the group."""
-    groups, weights = grouping.groups.keeping(~unpenalized), grouping.weights.copy()
+    groups, weights = problem.groups.keeping(~problem.unpenalized), problem.group_weights.copy()
     adapted = (groups.sizes > 0) & (weights > 0)
     with np.errstate(divide="ignore", over="ignore"):
         weights[adapted] /= (groups.norms(pilot)[adapted] / np.sqrt(groups.sizes[adapted])) ** power

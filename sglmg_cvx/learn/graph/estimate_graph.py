@@ -1,4 +1,4 @@
-"""A predictor graph estimated from X alone: the graphical lasso on correlations, and its tuning."""
+"""`estimate_graph`: its checks, the choice of method, and the graph that it returns."""
 
 from __future__ import annotations
 
@@ -7,151 +7,116 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from sklearn.model_selection import check_cv
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import number
+from sglmg_cvx.inputs.arguments import choice, design_matrix, number
 from sglmg_cvx.inputs.columns import column_names
-from sglmg_cvx.learn.graph.glasso import TOLERANCE, GlassoFit, glasso_path, graphical_lasso, largest_alpha
-from sglmg_cvx.learn.inputs import as_input_error, checked_matrix, checked_weights
-from sglmg_cvx.learn.progress import with_progress
-from sglmg_cvx.learn.scaling import effective_size, location_and_scale
+from sglmg_cvx.inputs.rows import checked_weights
+from sglmg_cvx.learn.graph.estimation.glasso import graphical_lasso
+from sglmg_cvx.learn.graph.estimation.glasso_search import correlation_matrix, search_alpha
+from sglmg_cvx.learn.graph.estimation.nodewise import Edge, nodewise_edges
+from sglmg_cvx.learn.inputs import checked_matrix
 
-MAX_COLUMNS = 5_000
+MOST_COLUMNS = {"glasso": 5_000, "nodewise": 60_000}
+GLASSO_BY_DEFAULT = 200  # columns; the search's cost grows as their cube
 CRITERIA = ("bic", "ebic", "cv")
-GRID = np.geomspace(1.0, 0.01, 40)
-PATIENCE = 3
-MANY_COLUMNS, RANKING_TOLERANCE = 200, 1e-3
 
 
 def estimate_graph(
     X: Any,
     alpha: float | None = None,
     *,
-    criterion: str = "bic",
-    gamma: float = 0.5,
+    method: str | None = None,
+    criterion: str | None = None,
+    gamma: float | None = None,
     cv: Any = 5,
     sample_weight: Any = None,
     progress: bool | None = None,
 ) -> nx.Graph:
-    """The support of the graphical lasso's precision matrix, fitted to the correlations of X.
+    """Estimate which columns of X depend on each other, given all the rest. The graph is not certified.
 
-    With `alpha=None`, alpha is chosen by `criterion`: "bic", "ebic" (with parameter `gamma`) or "cv"
-    (held-out Gaussian likelihood over `cv`, a number of folds or a scikit-learn splitter).
+    Parameters
+    ----------
+    X : array, sparse matrix or DataFrame
+    alpha : float, optional
+        The graphical lasso's penalty on the correlation matrix. By default `criterion` chooses it.
+    method : {"glasso", "nodewise"}, optional
+        The graphical lasso, or a forward regression of each column on the others. The default is the first
+        for up to 200 columns, or if `alpha` or `criterion` is given.
+    criterion : {"bic", "ebic", "cv"}, optional
+        How to choose `alpha`. The default is BIC, among the alphas above the correlations of pure noise.
+    gamma : float, optional
+        The extended BIC's parameter: by default 0.5 for "ebic", and 1 for the node-wise method.
+    cv : int or splitter
+        The folds of `criterion="cv"`.
+    sample_weight : array-like, optional
+    progress : bool, optional
+        Whether to show a progress bar; by default, for long work on a terminal.
 
-    Nodes are a DataFrame's column names, or else column positions; a constant column has no edge. Each edge
-    has a `partial_correlation`. `graph.graph` holds `alpha` and `violation` (of the optimality conditions,
-    in float64), and after tuning `criterion`, the `alphas` tried, their `scores` and `at_grid_end`.
+    Returns
+    -------
+    networkx.Graph
+        Nodes are a DataFrame's column names, or else positions. Each edge has a `partial_correlation`.
+        `graph.graph` holds the `method`. For the graphical lasso it also holds `alpha` and the `violation`
+        of the optimality conditions, and after a search `criterion`, `alphas`, `scores` and `at_grid_end`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> X = np.random.default_rng(0).standard_normal((200, 4)).cumsum(axis=1)
+    >>> list(sg.estimate_graph(X, method="nodewise").edges)
+    [(0, 1), (1, 2), (2, 3)]
     """
     names = column_names(X)
-    X = checked_matrix(X, min_rows=2)
-    _check_settings(X.shape[1], alpha, criterion, gamma)
-    weights = checked_weights(sample_weight, len(X))
-    correlation = _correlation(X, weights)
-    if alpha is not None:
-        return _as_graph(graphical_lasso(correlation, float(alpha)), names)
+    X = checked_matrix(X, min_rows=2, keep_sparse=True)
+    method = _checked_method(method, X.shape[1], alpha, criterion)
+    gamma = (1.0 if method == "nodewise" else 0.5) if gamma is None else number(gamma, "gamma")
+    weights = checked_weights(sample_weight, X.shape[0])
 
-    # Uncorrelated columns have no edge at any alpha; the floor keeps the grid above rounding noise.
-    alphas = max(largest_alpha(correlation), 1e-6) * GRID
-    if criterion == "cv":
-        search = _held_out_search(X, weights, alphas, cv)
+    graph, nodes = nx.Graph(method=method), names or range(X.shape[1])
+    if method == "nodewise":
+        edges = nodewise_edges(X, weights, gamma, progress)
     else:
-        n = effective_size(weights)
-        edge_cost = np.log(n) + (4 * gamma * np.log(X.shape[1]) if criterion == "ebic" else 0.0)
-        search = _information_search(correlation, alphas, edge_cost / n)
-    scores = list(with_progress(search, "graphical lasso", len(alphas), progress))
-    best = int(np.argmin(scores))
-    graph = _as_graph(graphical_lasso(correlation, float(alphas[best])), names)
-    graph.graph.update(
-        criterion=criterion,
-        alphas=alphas[: len(scores)].tolist(),
-        scores=scores,
-        at_grid_end=best == len(alphas) - 1,
-    )
+        X = design_matrix(X)
+        search = {"alpha": alpha} if alpha else search_alpha(X, weights, criterion, gamma, cv, progress)
+        fit = graphical_lasso(correlation_matrix(X, weights), float(search["alpha"]))
+        graph.graph.update(search, alpha=fit.alpha, violation=fit.violation)
+        edges = _precision_edges(fit.precision)
+    graph.add_nodes_from(nodes)
+    graph.add_weighted_edges_from(((nodes[i], nodes[j], r) for i, j, r in edges), "partial_correlation")
     return graph
 
 
-def _check_settings(p: int, alpha: Any, criterion: str, gamma: Any) -> None:
-    if p > MAX_COLUMNS:
-        raise InputError(
-            f"X may have at most {MAX_COLUMNS:,} columns for graph estimation; got {p:,}. "
-            "Screen the columns first, or give a graph."
-        )
+def describe_estimate(graph: nx.Graph) -> str:
+    """How the graph was found, for a report."""
+    found, how = graph.graph, "node-wise regression"
+    if "alpha" in found:
+        how = f"graphical lasso at {found['alpha']:.4g}"
+        how += f", chosen by {found['criterion']}" if "criterion" in found else ""
+        how += " at the end of its grid" if found.get("at_grid_end") else ""
+        how += " at the noise level" if found.get("at_noise_level") else ""
+    return f"Estimated graph: {graph.number_of_edges():,} edges ({how})."
+
+
+def _checked_method(method: str | None, p: int, alpha: Any, criterion: str | None) -> str:
     if alpha is not None:
         number(alpha, "the graph's alpha", positive=True)
-    if criterion not in CRITERIA:
-        raise InputError(f"criterion must be one of {CRITERIA}; got {criterion!r}.")
-    number(gamma, "gamma")
+    choice(criterion, "criterion", (None, *CRITERIA))
+    choice(method, "method", (None, *MOST_COLUMNS))
+    if method == "nodewise" and (alpha or criterion):
+        raise InputError('alpha and criterion are for method="glasso"; got "nodewise". Tune that by gamma.')
+    method = method or ("glasso" if alpha or criterion or p <= GLASSO_BY_DEFAULT else "nodewise")
+    if p > MOST_COLUMNS[method]:
+        remedy = 'Use method="nodewise", screen' if method == "glasso" else "Screen"
+        raise InputError(
+            f"X may have at most {MOST_COLUMNS[method]:,} columns for the {method} method; got {p:,}. "
+            f"{remedy} the columns first, or give a graph."
+        )
+    return method
 
 
-def _second_moments(X: np.ndarray, weights: np.ndarray, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    rows = (X - center) / scale * np.sqrt(weights / weights.sum())[:, None]
-    return rows.T @ rows
-
-
-def _correlation(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    correlation = _second_moments(X, weights, *location_and_scale(X, weights))
-    np.fill_diagonal(correlation, 1.0)
-    return correlation
-
-
-def _path(correlation: np.ndarray, alphas: np.ndarray) -> Iterator[GlassoFit]:
-    """Where time matters, the search only ranks the alphas; the chosen one is then solved in full."""
-    return glasso_path(
-        correlation, alphas, TOLERANCE if len(correlation) < MANY_COLUMNS else RANKING_TOLERANCE
-    )
-
-
-def _rising(scores: list[float]) -> bool:
-    return len(scores) > PATIENCE and bool(np.all(np.diff(scores[-PATIENCE - 1 :]) > 0))
-
-
-def _information_search(correlation: np.ndarray, alphas: np.ndarray, edge_cost: float) -> Iterator[float]:
-    """The criterion per row along the grid, until no later alpha is likely to win.
-
-    It often rises first, while new edges are still shrunk to almost nothing. On a fixed support the deviance
-    is about `a + b alpha^2`, so the search goes on while undoing all shrinkage could still reach the best.
-    """
-    scores: list[float] = []
-    previous = float(len(correlation))
-    for fit in _path(correlation, alphas):
-        deviance = fit.deviance(correlation)
-        scores.append(deviance + float(edge_cost) * fit.n_edges)
-        yield scores[-1]
-        shrinkage = (previous - deviance) / (GRID[1] ** -2 - 1)
-        if _rising(scores) and scores[-1] - shrinkage > min(scores):
-            return
-        previous = deviance
-
-
-def _held_out_search(X: np.ndarray, weights: np.ndarray, alphas: np.ndarray, cv: Any) -> Iterator[float]:
-    """The mean held-out deviance along the grid, until it has turned up."""
-    X, weights = X[weights > 0], weights[weights > 0]
-    with as_input_error("cv"):
-        splits = list(check_cv(cv).split(X))
-    paths, held_out = [], []
-    for train, test in splits:
-        scaling = location_and_scale(X[train], weights[train])
-        paths.append(_path(_correlation(X[train], weights[train]), alphas))
-        held_out.append(_second_moments(X[test], weights[test], *scaling))
-    shares = [weights[test].sum() for _, test in splits]
-    scores: list[float] = []
-    for fits in zip(*paths, strict=True):
-        deviances = [fit.deviance(moments) for fit, moments in zip(fits, held_out, strict=True)]
-        scores.append(float(np.average(deviances, weights=shares)))
-        yield scores[-1]
-        if _rising(scores):
-            return
-
-
-def _as_graph(fit: GlassoFit, names: Any) -> nx.Graph:
-    nodes = list(range(len(fit.precision)) if names is None else names)
-    root = np.sqrt(fit.precision.diagonal())
-    partial = -fit.precision / np.outer(root, root)
-    graph = nx.Graph(alpha=fit.alpha, violation=fit.violation)
-    graph.add_nodes_from(nodes)
-    graph.add_edges_from(
-        (nodes[i], nodes[j], {"partial_correlation": float(partial[i, j])})
-        for i, j in np.argwhere(np.triu(fit.precision, 1))
-    )
-    return graph
+def _precision_edges(precision: np.ndarray) -> Iterator[Edge]:
+    root = np.sqrt(precision.diagonal())
+    for i, j in np.argwhere(np.triu(precision, 1)).tolist():
+        yield i, j, float(-precision[i, j] / (root[i] * root[j]))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
+from sglmg_cvx.errors import each_warning_once
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
 from sglmg_cvx.learn.graph.base import GraphModel
@@ -17,14 +19,19 @@ from sglmg_cvx.solver.solve import solve
 class OneAlpha(GraphModel):
     alpha: float = 0.01
 
+    def _has_no_penalty(self) -> bool:
+        return isinstance(self.alpha, Real) and self.alpha == 0
+
+    @each_warning_once()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
         """Raises `CertificationError` unless a relative gap of `tol` is proved."""
-        self._check_settings()
-        alpha, rows = number(self.alpha, "alpha"), self._training_rows(X, y, sample_weight, offset)
+        rows = self._training_rows(X, y, sample_weight, offset)
+        alpha = number(self.alpha, "alpha")
         prepared = self._prepare(rows, ridge=alpha * (1 - self.l1_ratio))
         self._keep(prepared, solve(prepared.problem, alpha * self.l1_ratio, self.tol, self.method))
         return self
 
+    @each_warning_once()
     def path(
         self,
         X: Any,
@@ -36,8 +43,7 @@ class OneAlpha(GraphModel):
         offset: Any = None,
     ) -> CoefficientPath:
         """Certified fits at the given `alphas`, or at that many on a grid. The estimator is left as it is."""
-        self._check_settings()
-        model = self._unfitted()
+        model = self._unfitted(alpha=1.0)
         prepared = model._prepare_path(model._training_rows(X, y, sample_weight, offset))
         return model._path(prepared, alpha_grid(prepared.problem, alphas, min_ratio, self.l1_ratio))
 

@@ -2,68 +2,73 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray as Array
-from sklearn.base import is_classifier
 
-from sglmg_cvx.errors import InputError
+from sglmg_cvx.errors import each_warning_once
 from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
-from sglmg_cvx.learn.folds import LossCurve, check_rule, make_splits, run_folds, warn_grid_end
-from sglmg_cvx.learn.graph.base import GraphModel, Prepared
+from sglmg_cvx.learn.graph.base import GraphModel, Learned
 from sglmg_cvx.learn.graph.coefficient_path import CoefficientPath
-from sglmg_cvx.learn.graph.grid import alpha_grid
+from sglmg_cvx.learn.graph.grid import alpha_grid, share_for_small_columns
 from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.learn.scores import ROW_LOSSES, HeldOut, check_scoring, held_out_losses
+from sglmg_cvx.learn.saved import without_rows
+from sglmg_cvx.learn.scores import ROW_LOSSES, held_out_losses
+from sglmg_cvx.learn.tuning import FoldScores, GridScores, Tuned, lengthened, warn_grid_end
+from sglmg_cvx.solver.solution import Path
+
+# A fit that leaves this share of the best fit's training deviance, and yet predicts worse, has fitted noise.
+OVERFITTED = 0.1
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TunedAlpha(GraphModel):
+class TunedAlpha(GraphModel, Tuned):
     alphas: Any = 50
     min_ratio: float | None = None
-    cv: Any = 5
-    scoring: Any = "deviance"
-    rule: str = "min"
-    refit: bool = True
-    n_jobs: int | None = None
-    progress: bool | None = None
 
+    @each_warning_once()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, groups: Any = None) -> Self:
         """Rows with the same label in `groups` stay in one fold. An uncertified fit is an error."""
-        self._check_settings()
-        check_rule(self.rule)
-        check_scoring(self, self.scoring)
         rows = self._training_rows(X, y, sample_weight, offset)
-        splits = make_splits(self, self.cv, rows, groups)
-        if not self.refit and len(splits) != 1:
-            raise InputError(f"refit=False needs cv to give one split, a validation set; got {len(splits)}.")
-        prepared = self._prepare_path(rows if self.refit else rows.take(splits[0][0]))
+        splits = self._splits(rows, groups)
+        training = rows if self.refit else rows.take(splits[0][0])
+        prepared = self._prepare_path(training)
         alphas = np.unique(alpha_grid(prepared.problem, self.alphas, self.min_ratio, self.l1_ratio))[::-1]
-        path = self._path(prepared, alphas)
-        gaps = _gaps(prepared, path)
-        if self.refit:
-            folds = run_folds(
-                partial(self._worker()._fit_fold, alphas), rows, splits, self.n_jobs, self.progress
-            )
-            gaps += [gap for _, fold_gaps in folds for gap in fold_gaps]
-        else:
-            folds = [(self._held_out(path, rows.take(splits[0][1])), gaps)]
-        curve = LossCurve.from_folds([held_out for held_out, _ in folds])
-        chosen = curve.choose(self.rule)
+        paths: list[CoefficientPath] = []  # the final fits, for each block of the grid
 
+        def score(grid: Array, learned: list[Any]) -> list[FoldScores]:
+            path = self._path(prepared, grid)
+            if self.refit:
+                folds = self._score_folds(rows, splits, grid, learned)
+            else:
+                folds = [self._score_path(path, rows.take(splits[0][1]), prepared.learned)]
+            paths.append(path)
+            return folds
+
+        def misses_small_columns(scores: GridScores) -> bool:
+            if scores.grid[-1] <= alphas[-1] * share_for_small_columns(prepared.problem, self.l1_ratio):
+                return False
+            etas = CoefficientPath.joined(paths).linear_predictors(training.X, [*scores.choice(), -1])
+            at_best, at_end = held_out_losses(self, "deviance", training, etas).losses
+            return bool(at_end > OVERFITTED * at_best)
+
+        scores = GridScores(alphas, score(alphas, [None] * len(splits)))
+        if isinstance(self.alphas, Integral) and self.min_ratio is None:
+            scores = lengthened(scores, score, misses_small_columns)
+
+        path, (chosen,) = CoefficientPath.joined(paths), scores.choice(self.rule)
         self._keep(prepared, path.solutions[chosen])
-        self.alphas_, self.alpha_ = alphas, float(alphas[chosen])
+        self.alphas_, self.alpha_ = path.alphas, float(path.alphas[chosen])
         self.path_, self.intercept_path_, self.coef_path_ = path, path.intercepts, path.coefs
-        self.cv_losses_, self.cv_mean_ = curve.losses, curve.mean
-        self.cv_standard_error_ = curve.standard_error
-        self.relative_gaps_ = np.array([fold_gaps[: len(alphas)] for _, fold_gaps in folds])
-        self._all_gaps, self.n_certified_fits_, self.worst_relative_gap_ = gaps, len(gaps), max(gaps)
-        self._note_grid_end(curve.choose("min"))
+        other_gaps = [gap for fold in scores.folds for gap in fold.learned.pilot_gaps]
+        other_gaps += [*path.relative_gaps, *prepared.learned.pilot_gaps] if self.refit else []
+        self._keep_scores(scores, other_gaps)
+        self._all_gaps = [*self.relative_gaps_.ravel(), *other_gaps]
+        self._note_grid_end(scores)
         return self
 
     def cv_table(self) -> pd.DataFrame:
@@ -75,33 +80,30 @@ class TunedAlpha(GraphModel):
         table["relative_gap"] = np.maximum(table["relative_gap"], self.relative_gaps_.max(axis=0))
         return table.assign(chosen=self.alphas_ == self.alpha_)
 
-    def _worker(self) -> Self:
-        """What a fold needs: no earlier fit, and no splitter, which may be a generator."""
-        model = self._unfitted(cv=None)
-        if is_classifier(self):
-            model.classes_ = self.classes_
-        return model
+    def _without_data(self, state: dict[str, Any]) -> dict[str, Any]:
+        solutions = Path(tuple(without_rows(list(self.path_.solutions))))
+        return super()._without_data(state | {"path_": replace(self.path_, solutions=solutions)})
 
-    def _fit_fold(self, alphas: Array, training: Rows, held_out: Rows) -> tuple[HeldOut, list[float]]:
-        prepared = self._prepare_path(training, named=False)
-        path = self._path(prepared, alphas)
-        return self._held_out(path, held_out), _gaps(prepared, path)
+    def _score_fold(self, grid: Array, training: Rows, held_out: Rows, learned: Learned | None) -> FoldScores:
+        prepared = self._prepare_path(training, learned)
+        return self._score_path(self._path(prepared, grid), held_out, prepared.learned)
 
-    def _held_out(self, path: CoefficientPath, rows: Rows) -> HeldOut:
-        return held_out_losses(self, self.scoring, rows, path.intercepts[:, None] + path.coefs @ rows.X.T)
+    def _score_path(self, path: CoefficientPath, held_out: Rows, learned: Learned) -> FoldScores:
+        losses = held_out_losses(self, self.scoring, held_out, path.linear_predictors(held_out.X))
+        return FoldScores(losses, path.relative_gaps, learned)
 
-    def _note_grid_end(self, best: int) -> None:
-        # Nothing lies beyond the null model, or beyond alpha = 0.
+    def _note_grid_end(self, scores: GridScores) -> None:
+        # Nothing lies beyond the null model.
+        (best,) = scores.choice()
         starts_null = isinstance(self.alphas, Integral) or not len(self.path_.solutions[0].active_groups)
-        top = best == 0 and (self.l1_ratio == 0 or not starts_null)
-        bottom = best == len(self.alphas_) - 1 and self.alphas_[best] > 0
-        self.at_grid_end_ = bool(len(self.alphas_) > 1 and (top or bottom))
+        at_top = best == 0 and len(self.alphas_) > 1 and (self.l1_ratio == 0 or not starts_null)
+        self.at_grid_end_ = bool(at_top or scores.best_is_last)
         if self.at_grid_end_:
-            remedy = "Lower min_ratio, or give smaller alphas." if bottom else "Give larger alphas."
+            remedy = "Give larger alphas." if at_top else "Lower min_ratio, or give smaller alphas."
             warn_grid_end("alpha", self.alphas_[best], remedy)
 
     def _notes(self) -> list[str]:
-        chosen, folds = int(np.argmax(self.alphas_ == self.alpha_)), len(self.cv_losses_)
+        chosen, folds = int(np.argmax(self.alphas_ == self.alpha_)), len(self.relative_gaps_)
         rule = "the least" if self.rule == "min" else "within one standard error of the least"
         score = self.scoring if isinstance(self.scoring, str) else "score"
         score = score if self.scoring in ROW_LOSSES else f"negated {score}"
@@ -113,13 +115,14 @@ class TunedAlpha(GraphModel):
             f"the worst relative gap is {self.worst_relative_gap_:.2g}.",
         ]
         notes += ["The held-out loss is lowest at the end of the grid."] * self.at_grid_end_
+        if infinite := np.count_nonzero(np.isinf(self.cv_mean_)):
+            notes.append(
+                f"At {infinite} of the {len(self.alphas_)} values the held-out loss is infinite, since a "
+                'row is predicted outside the link\'s domain. The log link, "gamma-log", has no such limit.'
+            )
         if chosen == 0 and not self.at_grid_end_ and not self.active_groups_ and self.l1_ratio > 0:
             notes.append("The choice is the top of the grid, the null model.")
         return super()._notes() + notes
-
-
-def _gaps(prepared: Prepared, path: CoefficientPath) -> list[float]:
-    return [*(solution.certificate.relative_gap for solution in path.solutions), *prepared.pilot_gaps]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import number, vector
+from sglmg_cvx.inputs.arguments import fraction, vector, whole_number
+from sglmg_cvx.learn.scaling import location_and_spread
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import MOST_LAMS, lambda_grid
 
@@ -25,6 +26,19 @@ def total_curvature(problem: Problem) -> float:
     return float((mass @ X**2).sum()) or 1.0
 
 
+def share_for_small_columns(problem: Problem, l1_ratio: float) -> float:
+    """How far below the usual end a grid must go for the penalised column of least spread to enter.
+
+    The level at which a column enters is proportional to its spread, and under a ridge term to its variance.
+    The usual grid has a decade to spare.
+    """
+    weights = np.ones(len(problem.y)) if problem.sample_weight is None else problem.sample_weight
+    spreads = location_and_spread(problem.X, weights)[1][~problem.unpenalized]
+    if not spreads.any():
+        return 1.0
+    return float(10 * (spreads[spreads > 0].min() / spreads.max()) ** (1 if l1_ratio == 1 else 2))
+
+
 def alpha_grid(problem: Problem, alphas: Any, min_ratio: float | None, l1_ratio: float) -> Array:
     """`alphas` is the values, or how many to space evenly on the log scale."""
     if not isinstance(alphas, Integral):
@@ -32,14 +46,15 @@ def alpha_grid(problem: Problem, alphas: Any, min_ratio: float | None, l1_ratio:
         if not len(values):
             raise InputError("alphas must be a count or a list of values; got an empty list.")
         return values
-    count, (n, p) = int(alphas), problem.data.X.shape
-    if not 0 < count <= MOST_LAMS:
-        raise InputError(f"alphas as a count must be from 1 to {MOST_LAMS:,}; got {alphas}.")
-    if min_ratio is None:
-        min_ratio = 0.001 if n > p else 0.01
-    if number(min_ratio, "min_ratio", positive=True) > 1:
-        raise InputError(f"min_ratio must be at most 1; got {min_ratio}.")
+    count, n, p = (
+        whole_number(alphas, "alphas", least=1, most=MOST_LAMS),
+        len(problem.rows),
+        problem.X.shape[1],
+    )
+    ratio = (
+        (0.001 if n > p else 0.01) if min_ratio is None else fraction(min_ratio, "min_ratio", positive=True)
+    )
     if l1_ratio > 0:
-        return lambda_grid(problem, count, min_ratio) / l1_ratio
+        return lambda_grid(problem, count, ratio) / l1_ratio
     # Ridge has no lambda_max. Go from a tenth of a degree of freedom to a share of the mean eigenvalue.
-    return total_curvature(problem) * np.geomspace(10, min_ratio / min(n, p), count)
+    return total_curvature(problem) * np.geomspace(10, ratio / min(n, p), count)

@@ -5,19 +5,23 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray as Array
 
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.learn.saved import without_rows
+from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.reports import Report, aligned, listing
+from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 
 MOST_LINES = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary:
+class Summary(Report):
     """It prints as a report, and holds three DataFrames.
 
     - `coefficients`: every column's `coef`, and the active `groups` that hold it.
@@ -32,14 +36,23 @@ class Summary:
     sharing_groups: pd.DataFrame
     notes: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        return self.text()
+    def _lines(self) -> list[str]:
+        return [self.text()]
+
+    def _public_state(self) -> dict[str, Any]:
+        return super()._public_state() | {"solution": without_rows([self.solution])[0]}
+
+    @property
+    def ranking(self) -> Array:
+        """The positions of the nonzero coefficients, largest first in the units that were penalised."""
+        sizes = np.abs(self.solution.coef)
+        return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
 
     def text(self, most: int | None = MOST_LINES) -> str:
         """The report, with at most `most` lines in each table."""
         problem, coef = self.solution.problem, self.coefficients["coef"]
         ridge = f", ridge = {problem.ridge.max():.6g}" if problem.ridge.any() else ""
-        nonzero = coef.iloc[np.argsort(-np.abs(self.solution.coef), kind="stable")[: np.count_nonzero(coef)]]
+        nonzero = coef.iloc[self.ranking]
         order = "largest" if np.array_equal(coef, self.solution.coef) else "largest per standard deviation"
         groups = [
             (name, f"size {row['size']:<4} ||W_j|| = {row['length']:.4g}{_identical(row['identical'])}")
@@ -72,15 +85,23 @@ def labels_note(labels: Sequence[object]) -> list[str]:
     return [f"Coefficients are log odds of {listing(labels[1:])} against {listing(labels[:1])}."]
 
 
+def coverage_note(problem: Problem, sources: Array, is_graph: bool) -> str:
+    """How many penalised columns share a group with another. `sources` has each coefficient's column."""
+    groups = problem.groups.keeping(~problem.unpenalized)
+    groups = Groups.from_pairs(groups.owners, sources[groups.members], len(groups), sources[-1] + 1)
+    total, linked = int(groups.covered().sum()), int(groups.covered(groups.sizes > 1).sum())
+    note = f"{'The graph gives a neighbour to' if is_graph else 'The groups cover'} {linked:,} of {total:,} "
+    note += f"penalised columns ({linked / max(total, 1):.0%})"
+    return note + ("." if linked == total else "; the rest are penalised alone, as in the lasso.")
+
+
 def _identical(names: tuple) -> str:
     return f"  (identical to {listing(names, 3)})" if names else ""
 
 
 def _aligned(rows: Sequence[tuple[object, str]], most: int | None) -> list[str]:
-    shown = rows[:most]
-    width = max((len(str(name)) for name, _ in shown), default=0)
-    lines = [f"  {name!s:<{width}}  {text}" for name, text in shown]
-    return lines + [f"  and {len(rows) - len(shown):,} more"] * (len(rows) > len(shown))
+    lines = [f"  {line}" for line in aligned(rows[:most])]
+    return lines + [f"  and {len(rows) - len(lines):,} more"] * (len(rows) > len(lines))
 
 
 def summarize(solution: Solution, intercept: float, coef: Array, notes: Sequence[str] = ()) -> Summary:

@@ -4,10 +4,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn import covariance
 
 import sglmg_cvx as sg
-from sglmg_cvx.learn.graph import glasso
+from sglmg_cvx.learn.graph.estimation import glasso, nodewise
 
 
 def chain(n, p, seed=0):
@@ -63,7 +64,7 @@ def test_each_criterion_finds_a_chain_and_the_stricter_keeps_fewer_edges():
 
 def test_the_search_stops_early_at_the_least_bic_of_the_whole_grid():
     X = chain(60, 8)
-    S, found = np.corrcoef(X.T), sg.estimate_graph(X).graph
+    S, found = np.corrcoef(X.T), sg.estimate_graph(X, criterion="bic").graph
 
     def bic(alpha):
         theta = glasso.graphical_lasso(S, alpha).precision
@@ -78,7 +79,7 @@ def test_the_search_stops_early_at_the_least_bic_of_the_whole_grid():
 def test_the_looser_search_of_wide_data_ends_in_the_same_graph(monkeypatch):
     X = chain(30, 40)
     expected = sg.estimate_graph(X)
-    monkeypatch.setattr("sglmg_cvx.learn.graph.estimate_graph.MANY_COLUMNS", 40)
+    monkeypatch.setattr("sglmg_cvx.learn.graph.estimation.glasso_search.MANY_COLUMNS", 40)
     found = sg.estimate_graph(X)
     assert found.graph["scores"] != expected.graph["scores"]
     assert nx.utils.edges_equal(found.edges(data=True), expected.edges(data=True))
@@ -94,12 +95,72 @@ def test_names_units_constant_columns_and_weights():
     assert set(graph.edges) == set(expected.edges) != set()
 
 
-@pytest.mark.parametrize("setting", [{"alpha": 0}, {"criterion": "aic"}, {"gamma": -1}])
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"alpha": 0},
+        {"criterion": "aic"},
+        {"gamma": -1},
+        {"method": "guess"},
+        {"alpha": 1, "method": "nodewise"},
+    ],
+)
 def test_bad_settings_are_named(setting):
     with pytest.raises(sg.InputError, match=next(iter(setting))):
         sg.estimate_graph(chain(10, 3), **setting)
 
 
-def test_too_many_columns_are_refused():
-    with pytest.raises(sg.InputError, match="at most 5,000 columns"):
-        sg.estimate_graph(np.zeros((2, 5001)))
+@pytest.mark.parametrize(("method", "p"), [("glasso", 5_000), (None, 60_000)])
+def test_too_many_columns_are_refused(method, p):
+    with pytest.raises(sg.InputError, match=f"at most {p:,} columns"):
+        sg.estimate_graph(np.zeros((2, p + 1)), method=method)
+
+
+@pytest.mark.parametrize("method", [None, "nodewise"])
+@pytest.mark.parametrize("n", [50, 500])
+@pytest.mark.parametrize("kind", ["twin", "dummies"])
+def test_one_collinear_pair_does_not_join_the_other_columns(kind, n, method):
+    counts = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X, sex = rng.standard_normal((n, 10)), rng.random(n) < 0.5
+        pair = [X[:, 9] + 0.14 * rng.standard_normal(n)] if kind == "twin" else [sex, ~sex]
+        graph = sg.estimate_graph(np.column_stack([X, *pair]), method=method)
+        assert graph.has_edge(len(graph) - 2, len(graph) - 1)
+        counts.append(graph.number_of_edges())
+    assert np.mean(counts) <= 2
+
+
+def forward_regression(X, target, gamma):
+    """The textbook loop, with a least-squares fit for every candidate."""
+    (n, p), X, chosen = X.shape, X - X.mean(axis=0), []
+
+    def rss(columns):
+        return np.sum((X[:, target] - X[:, columns] @ np.linalg.lstsq(X[:, columns], X[:, target])[0]) ** 2)
+
+    while True:
+        best = min(set(range(p)) - {target, *chosen}, key=lambda k: rss([*chosen, k]))
+        if (n - len(chosen) - 2) * np.log(rss(chosen) / rss([*chosen, best])) <= np.log(n * p ** (2 * gamma)):
+            return chosen
+        chosen.append(best)
+
+
+@pytest.mark.parametrize("form", ["stored", "in blocks", "sparse"])
+def test_the_nodewise_graph_is_forward_regression_of_each_column(form, monkeypatch):
+    X = np.maximum(chain(80, 20) + chain(80, 20, seed=1)[:, ::-1].cumsum(axis=1) / 4, 0)
+    expected = nx.Graph({target: forward_regression(X, target, 0.2) for target in range(20)})
+    if form == "in blocks":
+        monkeypatch.setattr(nodewise, "MOST_STORED", 0)
+        monkeypatch.setattr(nodewise, "CELLS_PER_BLOCK", 0)
+    found = sg.estimate_graph(sparse.csc_array(X) if form == "sparse" else X, method="nodewise", gamma=0.2)
+    assert max(dict(expected.degree).values()) > 3
+    assert nx.utils.edges_equal(found.edges, expected.edges)
+
+
+def test_wide_data_get_the_nodewise_graph_in_every_fold():
+    X = chain(150, 300)
+    model = sg.GraphRegressorCV("estimate", alphas=[0.5], cv=2).fit(X, X[:, 0])
+    true = sum(abs(i - j) == 1 for i, j in model.graph_.edges)
+    assert true > 290
+    assert len(model.graph_.edges) - true < 10
+    assert "node-wise" in str(model.summary())

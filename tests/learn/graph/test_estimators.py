@@ -65,7 +65,7 @@ def test_any_two_labels(labels):
 def test_arrays_frames_and_sparse_matrices_give_the_fit_of_solve():
     expected = sg.solve(sg.Problem(X, Y, GRAPH), 0.1, method="newton").coef
     for table, graph in [(X, GRAPH), (sparse.csr_array(X), GRAPH), (FRAME, nx.path_graph(NAMES[::-1]))]:
-        model = pickle.loads(pickle.dumps(sg.GraphRegressor(graph, alpha=0.1).fit(table, Y)))
+        model = pickle.loads(pickle.dumps(sg.GraphRegressor(graph, alpha=0.1).fit(table, Y).with_data()))
         np.testing.assert_allclose(model.coef_, expected, atol=1e-12)
         assert model.solution_.verify().relative_gap <= 1e-12
 

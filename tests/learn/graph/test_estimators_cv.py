@@ -61,7 +61,7 @@ def test_a_row_loss_ranks_as_the_scorer_of_that_name(own, named):
 
 def test_without_refit_the_validation_rows_only_choose():
     model = sg.GraphRegressorCV(
-        "estimate", alphas=6, cv=VALIDATION, refit=False, standardize=True, adaptive=True
+        "estimate", alphas=6, min_ratio=1e-3, cv=VALIDATION, refit=False, standardize=True, adaptive=True
     )
     first = model.fit(X, Y).coef_path_
     changed = np.vstack([X[:40], 5 * X[40:] ** 2])
@@ -129,6 +129,8 @@ def test_gamma_never_chooses_an_alpha_that_leaves_the_domain():
     model = sg.GraphRegressorCV(family="gamma", alphas=8, cv=VALIDATION, refit=False).fit(far, np.exp(Y / 3))
     assert np.isinf(model.cv_mean_[-1])
     assert (model.predict(far) > 0).all()
+    assert f"At {np.isinf(model.cv_mean_).sum()} of the 8 values" in str(model.summary())
+    assert "gamma-log" in str(model.summary())
 
 
 def test_names_that_x_lacks_are_reported_once():
