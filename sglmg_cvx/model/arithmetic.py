@@ -23,9 +23,8 @@ class Arithmetic(ABC):
 
     __slots__ = ()
 
-    @classmethod
     @abstractmethod
-    def of(cls, values: Any) -> Self:
+    def of(self, values: Any) -> Self:
         """Floats as numbers of this kind. Numbers that already are pass through."""
 
     @abstractmethod

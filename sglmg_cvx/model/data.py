@@ -2,91 +2,75 @@
 
 from __future__ import annotations
 
-import copy
-import math
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.model.losses import Family
-from sglmg_cvx.model.records import ReadOnlyArrays, read_only
+from sglmg_cvx.model.arithmetic import Numbers, like
+from sglmg_cvx.model.design import Design
+from sglmg_cvx.model.losses.contract import Loss
+from sglmg_cvx.model.penalty import Penalty, Roles
+from sglmg_cvx.model.records import read_only
 
 
 @dataclass(frozen=True, eq=False)
-class Roles:
-    """What the penalty does to each column at some lam. The three masks partition the columns."""
+class Data:
+    """P(b0, beta) = loss(b0 + X beta + offset) + penalty(beta). Rows of weight zero are not here.
 
-    free: Array  # no group penalty: `unpenalized`, or in a group with lam d_j = 0
-    penalized: Array
-    fixed: Array  # held at zero: only in groups with lam d_j infinite
-    ids: Array  # the groups that penalise something
-    groups: Groups  # those groups, without their free columns
-    weights: Array
-
-    @cached_property
-    def price(self) -> Array:
-        """For each penalised column, the least weight of a group that holds it; 0 for the others."""
-        return read_only(np.where(self.penalized, self.groups.smallest_weight(self.weights), 0.0))
-
-
-@dataclass(frozen=True, eq=False)
-class Data(ReadOnlyArrays):
-    """P = sum_i v_i loss(eta_i, y_i) + lam ||beta||_{G,d} + sum_k ridge_k beta_k^2 / 2.
-
-    Here eta = b0 + X beta + offset, and v is `sample_weight` over its sum. Rows of weight zero are not here.
+    With several responses, `design` is `SeveralResponses`, and the intercepts are its last columns.
     """
 
-    X: Array
-    y: Array
-    family: Family
-    groups: Groups
-    group_weights: Array
-    sample_weight: Array | None  # None for equal weights
+    design: Design
+    loss: Loss
+    penalty: Penalty
     offset: Array
     intercept: bool
-    unpenalized: Array  # a mask
-    ridge: Array
-    _roles: dict[float, Roles] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
+    @property
     def v(self) -> Array:
-        """Rounded; the proof derives its own."""
-        weights = np.ones(len(self.y)) if self.sample_weight is None else self.sample_weight
-        return weights / weights.sum()
-
-    @cached_property
-    def statistic(self) -> Array:
-        """y as the loss takes it. Rounded; the proof derives its own."""
-        return self.family.statistic(self.y)
-
-    def with_ridge(self, ridge: Array) -> Data:
-        """The same record with another ridge term on the same columns. It shares what was derived."""
-        twin = copy.copy(self)
-        vars(twin)["ridge"] = ridge
-        return twin
+        return self.loss.v
 
     def roles(self, lam: float) -> Roles:
-        """They are the same for every positive, finite lam. An infinite one gives the null model."""
-        regime = lam if lam in (0, math.inf) else 1.0
-        if regime not in self._roles:
-            usable = np.isfinite(self.group_weights)
-            costless = usable if regime == 0 else self.group_weights == 0
-            free = self.unpenalized | self.groups.covered(costless)
-            trimmed = self.groups.keeping(~free) if free.any() else self.groups
-            ids = np.flatnonzero(usable & (trimmed.sizes > 0) & (regime == 1))
-            groups = trimmed if len(ids) == len(trimmed) else trimmed.take(ids)
-            penalized = groups.covered()
-            fixed = ~(free | penalized)
-            self._roles[regime] = Roles(free, penalized, fixed, ids, groups, self.group_weights[ids])
-        return self._roles[regime]
+        return self.penalty.roles(lam)
 
-    def flat_columns(self, lam: float) -> Array:
-        """The columns that nothing penalises, not even a ridge term."""
-        return np.flatnonzero(self.roles(lam).free & (self.ridge == 0))
+    def with_ridge(self, ridge: Array) -> Data:
+        return replace(self, penalty=self.penalty.with_ridge(ridge))
+
+    def eta(self, intercept: Any, coef: Numbers, columns: Array | None = None) -> Numbers:
+        """The linear predictor, or one for each row of `coef`. `columns` is as in `Design.times`."""
+        eta = self.design.times(coef, columns)
+        if np.any(intercept != 0):
+            eta = eta + like(eta, np.asarray(intercept)[..., None])
+        return eta + self.offset if self.offset.any() else eta
 
     def with_intercept(self, columns: Array) -> Array:
         """Those columns of X, after a column of ones if the model has an intercept."""
-        return np.hstack([np.ones((len(self.y), int(self.intercept))), self.X[:, columns]])
+        return np.hstack([np.ones((self.design.shape[0], int(self.intercept))), self.design.columns(columns)])
+
+    # TRANSITION: these go once their callers use the contracts.
+    X = property(lambda self: self.design.matrix)
+    y = property(lambda self: self.loss.y)
+    family = property(lambda self: self.loss.family)
+    statistic = property(lambda self: self.loss.statistic)
+    sample_weight = property(lambda self: self.loss.weights)
+    groups = property(lambda self: self.penalty.groups)
+    group_weights = property(lambda self: self.penalty.weights)
+    unpenalized = property(lambda self: self.penalty.unpenalized)
+    ridge = property(lambda self: self.penalty.ridge)
+    flat_columns = property(lambda self: self.penalty.flat_columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """An untrusted candidate, in floats, fractions or `arb`. `parts` holds W_j[N_j] for each of `groups`."""
+
+    intercept: Any
+    coef: Array
+    groups: Array  # increasing group numbers
+    parts: Array  # end to end
+
+    def lock_arrays(self) -> None:
+        for values in (self.coef, self.groups, self.parts):
+            read_only(values)

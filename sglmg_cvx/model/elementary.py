@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 import numpy as np
 from flint import arb
-from scipy.special import log_ndtr
+from scipy.special import erfcx, log_ndtr
 
 from sglmg_cvx.model.arithmetic import Arithmetic, Numbers
 
@@ -34,8 +34,8 @@ def _function(name: str, on_floats: Callable, on_arb: Callable, meaning: str) ->
 
 
 def _log_normal_cdf(x: arb) -> arb:
-    tail = (abs(x) / arb(2).sqrt()).erfc() / 2
-    return (-tail).log1p() if x > 0 else ((-x / arb(2).sqrt()).erfc() / 2).log()
+    scaled = x / arb(2).sqrt()
+    return (-scaled.erfc() / 2).log1p() if x > 0 else ((-scaled).erfc() / 2).log()
 
 
 exp = _function("exp", np.exp, arb.exp, "e to the power x.")
@@ -62,3 +62,11 @@ def minimum(a: Numbers, b: Numbers) -> Numbers:
 def softplus(x: Numbers) -> Numbers:
     """log(1 + e^x), which does not overflow."""
     return maximum(x, 0.0) + log1p(exp(-abs(x)))
+
+
+def inverse_mills_ratio(x: Numbers) -> Numbers:
+    """The derivative of `log_normal_cdf`, for floats or balls."""
+    if not isinstance(x, Arithmetic):
+        return np.sqrt(2 / np.pi) / erfcx(-x / np.sqrt(2))
+    balls: Numbers = x
+    return exp(balls * balls * -0.5 - log_normal_cdf(balls)) * balls.around(1 / (2 * arb.pi()).sqrt())

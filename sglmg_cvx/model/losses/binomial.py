@@ -1,4 +1,4 @@
-"""loss = log(1 + e^eta) - y eta, for y in {0, 1}."""
+"""loss = log(1 + e^eta) - y eta, for a label or a proportion y from 0 to 1."""
 
 from typing import Any
 
@@ -6,39 +6,57 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy.special import expit, logit
 
-from sglmg_cvx.model.elementary import exp, log, log1p
-from sglmg_cvx.model.losses.base import ABSOLUTE_MARGIN, RELATIVE_MARGIN, Family
+from sglmg_cvx.model.arithmetic import Numbers, rough
+from sglmg_cvx.model.elementary import exp, log, softplus
+from sglmg_cvx.model.losses.family import ABSOLUTE_MARGIN, RELATIVE_MARGIN, ConjugateFamily
 
 
-class Binomial(Family):
+def as_zero_and_one(y: Array) -> Array:
+    """Labels -1 and +1 as 0 and 1. Anything else stays as it is."""
+    return (y == 1).astype(float) if (np.abs(y) == 1).all() else y
+
+
+def _nearer_label(y: Numbers) -> tuple[Array, Numbers]:
+    """The nearer of the two labels as a sign, and y's distance from it.
+
+    The formulas are written in the probability of the other label, so that a small one keeps its digits.
+    """
+    label = rough(y).round()
+    return 2 * label - 1, abs(y - label)
+
+
+class Binomial(ConjugateFamily):
     name = "binomial"
 
     def encode(self, y: Array) -> Array:
-        negative = -1 if (y == -1).any() and not (y == 0).any() else 0
-        self._require((y == 1) | (y == negative), y, "0/1, -1/+1 or boolean")
-        return (y == 1).astype(float)
+        y = as_zero_and_one(y)
+        self._require((y >= 0) & (y <= 1), y, "0/1, -1/+1, boolean or a proportion")
+        return y
 
-    def loss(self, eta: Array, y: Array) -> Array:
-        against = eta * (1 - 2 * y)
-        if against.dtype == object:  # balls do not overflow
-            return log1p(exp(against))
-        return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
+    def loss(self, eta: Numbers, y: Numbers) -> Numbers:
+        sign, distance = _nearer_label(y)
+        margin = eta * sign
+        return softplus(-margin) + distance * margin
 
-    def residual(self, eta: Array, y: Array) -> Array:
-        sign = 2 * y - 1
-        return sign / (1 + exp(eta * sign))
+    def residual(self, eta: Numbers, y: Numbers) -> Numbers:
+        sign, distance = _nearer_label(y)
+        return (1 / (1 + exp(eta * sign)) - distance) * sign
 
-    def curvature(self, r: Array, y: Array) -> Array:
-        miss = np.abs(r)
+    def _miss(self, r: Numbers, y: Numbers) -> Numbers:
+        sign, distance = _nearer_label(y)
+        return r * sign + distance
+
+    def curvature(self, r: Numbers, y: Numbers) -> Numbers:
+        miss = self._miss(r, y)
         return miss * (1 - miss)
 
-    def conjugate(self, r: Array, y: Array) -> Array:
-        miss = r * (2 * y - 1)  # the probability of the other class
+    def conjugate(self, r: Numbers, y: Numbers) -> Numbers:
+        miss = self._miss(r, y)
         hit = 1 - miss
         return miss * log(miss) + hit * log(hit)
 
-    def saturated(self, y: Array) -> Array:
-        return y * 0.0
+    def saturated(self, y: Numbers) -> Numbers:
+        return -(y * log(y + (rough(y) == 0) * 1.0) + (1 - y) * log(1 - y + (rough(y) == 1) * 1.0))
 
     def mean(self, eta: Array) -> Array:
         return expit(eta)
@@ -52,8 +70,8 @@ class Binomial(Family):
         return cp.logistic(eta) - cp.multiply(y, eta)
 
     def interior(self, r: Array, y: Array) -> Array:
-        sign = 2 * y - 1
-        return sign * np.minimum(np.maximum(sign * r, ABSOLUTE_MARGIN), 1 - RELATIVE_MARGIN)
+        inside = 1 - RELATIVE_MARGIN
+        return np.minimum(np.maximum(r, (y - 1) * inside + ABSOLUTE_MARGIN), y * inside - ABSOLUTE_MARGIN)
 
     def escape_signs(self, y: Array) -> Array:
-        return np.where(y == 1, 1, -1)
+        return (y == 1).astype(int) - (y == 0)

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.arithmetic import Numbers
 from sglmg_cvx.model.elementary import log
-from sglmg_cvx.model.losses.base import RELATIVE_MARGIN, Family, Rescaling
+from sglmg_cvx.model.losses.family import RELATIVE_MARGIN, ConjugateFamily, Rescaling
 
 
-class Gamma(Family):
+class Gamma(ConjugateFamily):
     name = "gamma"
     needs_negative_eta = True
 
@@ -17,20 +18,20 @@ class Gamma(Family):
         self._require(y > 0, y, "positive")
         return y
 
-    def loss(self, eta: Array, y: Array) -> Array:
+    def loss(self, eta: Numbers, y: Numbers) -> Numbers:
         rate = -eta
         return y * rate - log(rate)
 
-    def residual(self, eta: Array, y: Array) -> Array:
+    def residual(self, eta: Numbers, y: Numbers) -> Numbers:
         return y + 1 / eta
 
-    def curvature(self, r: Array, y: Array) -> Array:
+    def curvature(self, r: Numbers, y: Numbers) -> Numbers:
         return (y - r) ** 2
 
-    def conjugate(self, r: Array, y: Array) -> Array:
+    def conjugate(self, r: Numbers, y: Numbers) -> Numbers:
         return -1 - log(y - r)
 
-    def saturated(self, y: Array) -> Array:
+    def saturated(self, y: Numbers) -> Numbers:
         return 1 + log(y)
 
     def mean(self, eta: Array) -> Array:
@@ -49,5 +50,5 @@ class Gamma(Family):
         return np.minimum(r, y * (1 - RELATIVE_MARGIN))
 
     def rescaling(self, y: Array, v: Array) -> Rescaling:
-        size = v @ y
-        return Rescaling(y / size, eta_unit=float(1 / self.statistic(np.asarray(size))))
+        size = float(v @ y)
+        return Rescaling(y / size, eta_unit=1 / size)

@@ -5,31 +5,32 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.arithmetic import Numbers
 from sglmg_cvx.model.elementary import exp, log
-from sglmg_cvx.model.losses.base import RELATIVE_MARGIN, Family, Rescaling
+from sglmg_cvx.model.losses.family import RELATIVE_MARGIN, ConjugateFamily, Rescaling
 
 
-class GammaLog(Family):
+class GammaLog(ConjugateFamily):
     name = "gamma-log"
 
     def encode(self, y: Array) -> Array:
         self._require(y > 0, y, "positive")
         return y
 
-    def loss(self, eta: Array, y: Array) -> Array:
+    def loss(self, eta: Numbers, y: Numbers) -> Numbers:
         return y * exp(-eta) + eta
 
-    def residual(self, eta: Array, y: Array) -> Array:
+    def residual(self, eta: Numbers, y: Numbers) -> Numbers:
         return y * exp(-eta) - 1
 
-    def curvature(self, r: Array, y: Array) -> Array:
+    def curvature(self, r: Numbers, y: Numbers) -> Numbers:
         return 1 + r
 
-    def conjugate(self, r: Array, y: Array) -> Array:
+    def conjugate(self, r: Numbers, y: Numbers) -> Numbers:
         ratio = 1 + r  # y / mu
         return ratio * log(ratio / y) - ratio
 
-    def saturated(self, y: Array) -> Array:
+    def saturated(self, y: Numbers) -> Numbers:
         return 1 + log(y)
 
     def mean(self, eta: Array) -> Array:

@@ -5,34 +5,31 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.losses.base import Family, Rescaling, typical_size
+from sglmg_cvx.model.arithmetic import Numbers
+from sglmg_cvx.model.losses.family import ConjugateFamily, Rescaling, typical_size
 
 
-class Gaussian(Family):
+class Gaussian(ConjugateFamily):
     name = "gaussian"
-    polynomial = True
+    y_columns = range(1, 2**20)
+    quadratic = True
+    polynomial = True  # TRANSITION
 
-    def loss(self, eta: Array, y: Array) -> Array:
+    def loss(self, eta: Numbers, y: Numbers) -> Numbers:
         r = y - eta
         return r * r * 0.5
 
-    def residual(self, eta: Array, y: Array) -> Array:
+    def residual(self, eta: Numbers, y: Numbers) -> Numbers:
         return y - eta
 
-    def curvature(self, r: Array, y: Array) -> Array:
+    def curvature(self, r: Numbers, y: Numbers) -> Numbers:
         return np.ones(r.shape)
 
-    def conjugate(self, r: Array, y: Array) -> Array:
+    def conjugate(self, r: Numbers, y: Numbers) -> Numbers:
         return r * (r * 0.5 - y)
 
-    def saturated(self, y: Array) -> Array:
+    def saturated(self, y: Numbers) -> Numbers:
         return y * 0.0
-
-    def mean(self, eta: Array) -> Array:
-        return eta
-
-    def link(self, mu: float) -> float:
-        return mu
 
     def conic_loss(self, eta: Any, y: Array) -> Any:
         import cvxpy as cp
@@ -40,8 +37,13 @@ class Gaussian(Family):
         return cp.square(y - eta) / 2
 
     def unit(self, y: Array) -> float:
+<<<<<<< HEAD
         """The spread of y, which a constant added to y does not inflate; for a constant y, its size."""
         return typical_size(y - np.quantile(y, 0.5, method="lower") if np.ptp(y) else y) ** 2
+=======
+        spread = y - np.quantile(y, 0.5, method="lower")
+        return typical_size(spread if spread.any() else y) ** 2
+>>>>>>> c1e696a (wip)
 
     def rescaling(self, y: Array, v: Array) -> Rescaling:
         centre = float(v @ y)

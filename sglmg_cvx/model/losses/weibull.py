@@ -1,34 +1,43 @@
 """loss = -log(-eta) - y^k eta, with eta = -scale^-k: for a known shape k, y^k is exponential."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.inputs.arguments import LARGEST_VALUE, number
+from sglmg_cvx.model.arithmetic import Numbers
 from sglmg_cvx.model.losses.gamma import Gamma
 
+_MOST_DIGITS = 100
 
-@dataclass(frozen=True)
+
 class Weibull(Gamma):
-    """The Weibull family of known shape."""
+    """The Weibull family of known shape, for times that are not censored.
 
-    shape: float
+    Parameters
+    ----------
+    shape : float
+        The positive shape k. The loss is that of the exponential family for `y**k`.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> print(sg.Problem([[0.0], [1.0]], [1.0, 2.0], family=sg.Weibull(1.5)).family)
+    weibull(1.5)
+    """
+
     name = "weibull"
+    shape: float
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "shape", number(self.shape, "shape", positive=True))
-
-    def __str__(self) -> str:
-        return f"weibull({self.shape:g})"
+    def __init__(self, shape: float) -> None:
+        self._set_parameter("shape", shape)
 
     def encode(self, y: Array) -> Array:
         digits = np.abs(np.log10(super().encode(y))) * self.shape
-        self._require(digits <= np.log10(LARGEST_VALUE), y, "in units that keep y^shape within 1e-100..1e100")
+        self._require(digits <= _MOST_DIGITS, y, "in units that keep y^shape within 1e-100..1e100")
         return y
 
-    def statistic(self, y: Array) -> Array:
+    def statistic(self, y: Numbers) -> Numbers:
         return y**self.shape
 
     def mean(self, eta: Array) -> Array:
