@@ -41,7 +41,13 @@ from .learn.hinge.estimator import HingeClassifier as HingeClassifier
 from .learn.saved import SavedProblem as SavedProblem
 from .learn.scores import OffsetScorer as OffsetScorer
 from .learn.tuning import GridEndWarning as GridEndWarning
+from .model import elementary as elementary
 from .model.groups import Groups as Groups
+from .model.losses.cox import Cox as Cox
+from .model.losses.family import Family as Family
+from .model.losses.huber import Huber as Huber
+from .model.losses.negative_binomial import NegativeBinomial as NegativeBinomial
+from .model.losses.tweedie import Tweedie as Tweedie
 from .model.losses.weibull import Weibull as Weibull
 from .norm.decomposition import Decomposition as Decomposition
 from .norm.graph_norm import GraphNorm as GraphNorm

@@ -136,7 +136,7 @@ class Balls(Protocol):
     def where(self, mask: Array, other: Any) -> Self:
         """These balls where the mask is true, and `other` elsewhere."""
 
-    def only_where(self, proved: Array) -> Self:
+    def only_where(self, proved: Array | np.bool) -> Self:
         """NaN where the mask is false."""
 
     def __add__(self, other: Any) -> Self: ...

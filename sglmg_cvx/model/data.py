@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class Data:
     def eta(self, intercept: Any, coef: Numbers, columns: Array | None = None) -> Numbers:
         """The linear predictor, or one for each row of `coef`. `columns` is as in `Design.times`."""
         eta = self.design.times(coef, columns)
-        if np.any(intercept != 0):
+        if not np.all(intercept == 0):  # for a ball, `!=` would be False where it is undecided
             eta = eta + like(eta, np.asarray(intercept)[..., None])
         return eta + self.offset if self.offset.any() else eta
 
@@ -50,7 +51,7 @@ class Data:
         return np.hstack([np.ones((self.design.shape[0], int(self.intercept))), self.design.columns(columns)])
 
     # TRANSITION: these go once their callers use the contracts.
-    X = property(lambda self: self.design.matrix)
+    X = cached_property(lambda self: m.toarray() if hasattr(m := self.design.matrix, "toarray") else m)
     y = property(lambda self: self.loss.y)
     family = property(lambda self: self.loss.family)
     statistic = property(lambda self: self.loss.statistic)

@@ -86,7 +86,9 @@ class Derivatives(Arithmetic):
 
     def log_normal_cdf(self) -> Derivatives:
         slope = elementary.inverse_mills_ratio(self.value)
-        return self._chain(elementary.log_normal_cdf(self.value), slope, lambda: -slope * (slope + self.value))
+        return self._chain(
+            elementary.log_normal_cdf(self.value), slope, lambda: -slope * (slope + self.value)
+        )
 
     def maximum(self, other: Any) -> Derivatives:
         """Where balls cannot tell which side is larger, the derivative holds all between the two sides'."""
@@ -97,9 +99,13 @@ class Derivatives(Arithmetic):
         ours, theirs = (like(value, 0.0) if side.first is None else side.first for side in (self, other))
         if not self._in_balls:
             ahead = lead >= 0
-            return Derivatives(value, np.where(ahead, ours, theirs), np.where(ahead, self.second, other.second))
+            return Derivatives(
+                value, np.where(ahead, ours, theirs), np.where(ahead, self.second, other.second)
+            )
         between = ((ours + theirs) * 0.5).widened((ours - theirs) * 0.5)
-        return Derivatives(value, ours.where(lead.is_positive(), theirs.where((-lead).is_positive(), between)))
+        return Derivatives(
+            value, ours.where(lead.is_positive(), theirs.where((-lead).is_positive(), between))
+        )
 
 
 def differentiated(loss: Callable[[Numbers, Numbers], Numbers], eta: Numbers, y: Numbers) -> Derivatives:

@@ -105,6 +105,11 @@ class Groups(ReadOnly, Sequence[Array]):
         position[columns] = np.arange(len(columns))
         return Groups(position[self.members], self.starts, len(columns))
 
+    def for_responses(self, count: int, extra: int = 0) -> Groups:
+        """With column k as the columns from k * count on, and `extra` more columns that are in no group."""
+        members = (self.members[:, None] * count + np.arange(count)).ravel()
+        return Groups(members, self.starts * count, self.n_columns * count + extra)
+
     def covered(self, chosen: Array | None = None) -> Array:
         """A mask of the columns that lie in some group, or in some group of the mask `chosen`."""
         mask = np.zeros(self.n_columns, dtype=bool)

@@ -99,12 +99,10 @@ class Penalty:
 
     def for_responses(self, count: int, intercepts: bool) -> Penalty:
         """For `SeveralResponses`: a group holds its columns for every response, and intercepts come last."""
-        groups, extra = self.groups, count * intercepts
-        members = (groups.members[:, None] * count + np.arange(count)).ravel()
-        spread = Groups(members, groups.starts * count, groups.n_columns * count + extra)
+        extra = count * intercepts
         of_intercepts = {"unpenalized": True, "ridge": 0, "l1_weights": 0, "lower": -np.inf, "upper": np.inf}
         columns = {
             name: np.append(getattr(self, name).repeat(count), np.full(extra, value))
             for name, value in of_intercepts.items()
         }
-        return Penalty(spread, self.weights, **columns)
+        return Penalty(self.groups.for_responses(count, extra), self.weights, **columns)

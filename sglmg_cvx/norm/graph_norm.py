@@ -215,7 +215,9 @@ class GraphNorm(ReadOnly, Report):
         rows, shape = self._rows(beta, "beta")
         split, solver = self._split(rows), self._solver
         with precision(96), quiet_and_serial():
-            balls = norm_interval(solver.data, ArbBalls(rows), *solver.parts(rows, split.tau), split.witness)
+            balls = norm_interval(
+                solver.data.penalty, ArbBalls(rows), *solver.parts(rows, split.tau), split.witness
+            )
             ends = [[max(float_below(x), 0.0) for x in balls[0]], [float_above(x) for x in balls[1]]]
         lower, upper = np.where(self._is_infinite(rows), math.inf, ends)
         if (lower > upper).any():

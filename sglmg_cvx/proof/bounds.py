@@ -39,7 +39,9 @@ class Evaluator:
     def lower(self, lams: Any, points: Any, witnesses: Any) -> Any:
         from importlib import import_module
 
-        return import_module("sglmg_cvx.solver.proving").lower_from(self.data, self.kind, lams, points, witnesses)
+        return import_module("sglmg_cvx.solver.proving").lower_from(
+            self.data, self.kind, lams, points, witnesses
+        )
 
 
 @contextmanager

@@ -68,9 +68,9 @@ def require_ordered(lower: arb | float, upper: arb | float) -> None:
     lower, upper = arb(lower), arb(upper)
     if lower.is_finite() and upper.is_finite() and lower.lower() > upper.upper():
         raise CertificationError(
-            f"The proof contradicts itself: its lower bound {float(lower.lower())!r} is above its upper bound "
-            f"{float(upper.upper())!r}, so neither is claimed. If the family is your own, its loss is not convex. "
-            "Otherwise this is a fault in sglmg_cvx; please report it."
+            f"The proof contradicts itself: its lower bound {float(lower.lower())!r} is above its upper "
+            f"bound {float(upper.upper())!r}, so neither is claimed. If the family is your own, its loss is "
+            "not convex. Otherwise this is a fault in sglmg_cvx; please report it."
         )
 
 

@@ -15,6 +15,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.model.arithmetic import B, Balls
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.column_terms import conjugates
+from sglmg_cvx.proof.elimination import spanning_columns
 from sglmg_cvx.proof.norm_bounds import dual_norm_above
 from sglmg_cvx.proof.orthogonal import Basis, orthogonal_enclosure
 from sglmg_cvx.proof.tangents import orthogonal_tangent
@@ -22,10 +23,10 @@ from sglmg_cvx.proof.tangents import orthogonal_tangent
 
 @dataclass(frozen=True, eq=False)
 class DualGuess:
-    """What the solver proposes, with a row for each lam. Only the first two fields are trusted."""
+    """What the solver proposes, with a row for each lam. None of it is trusted."""
 
-    spanned: Array  # columns of X ...
-    basis: Array  # ... that these span, with the intercept, as `proof.flat_columns` has shown
+    spanned: Array  # the columns of X on which g is to be exactly 0
+    basis: Array  # a mask over the intercept, if any, and those columns: independent ones that span the rest
     whitening: Array
     witness: Array  # with a conjugate, residuals; without, the points of the tangents
     moves: Array  # with a conjugate, the directions in which r may move; without, the step between the points
@@ -35,19 +36,24 @@ class DualGuess:
 def lower_bound(
     data: Data, kind: type[Balls], lams: Array, guess: DualGuess, ridges: Array | None = None
 ) -> Array:
-    """`arb` balls whose lower ends are at most the optimum. With a finite P, a finite one proves existence."""
+    """`arb` balls whose lower ends are at most the optimum. A finite gap proves that one exists."""
     r, height, column_cost = dual_point(data, kind, lams, guess, ridges)
     value = height.to_arb() - column_cost.to_arb()
     return value - data.loss.mean(r * data.offset).to_arb() if data.offset.any() else value
 
 
-def dual_point(data: Data, kind: type[B], lams: Array, guess: DualGuess, ridges: Array | None = None) -> tuple[B, B, B]:
+def dual_point(
+    data: Data, kind: type[B], lams: Array, guess: DualGuess, ridges: Array | None = None
+) -> tuple[B, B, B]:
     """Balls that hold an exactly feasible r, its height, and at least sum_k h_k*(a_k)."""
     loss, penalty, roles = data.loss, data.penalty, data.roles(lams[0])
     shrinks = len(roles.ids) > 0 or roles.l1_weights.any()
 
     # 1. Make r exactly orthogonal to the intercept and to the spanned columns. There, g = u = a = 0.
-    basis, witness = Basis(data.with_intercept(guess.basis), loss.weights, guess.whitening), kind(guess.witness)
+    flat = data.with_intercept(guess.spanned)
+    spans = guess.basis.all() or guess.basis[spanning_columns(flat, guess.basis, loss.invariant_parts)].all()
+    basis = Basis(flat[:, guess.basis], loss.weights, guess.whitening)
+    witness = kind(guess.witness).only_where(np.array(spans))
     if loss.has_conjugate:
         r = orthogonal_enclosure(basis, witness, guess.moves) if basis.columns.size else witness
     else:
@@ -99,4 +105,6 @@ def _shrinking_factor(data: Data, lams: Array, u: B, a: B, columns: Array) -> B:
     factor = kind(kind(lam.mid / kind.just_above(np.hstack(limits).max(axis=1, keepdims=True)).mid).mid)
 
     # Check.
-    return factor.only_where((lam - factor * size).is_positive() & factor.is_positive() & (-factor + 1.0).is_positive())
+    return factor.only_where(
+        (lam - factor * size).is_positive() & factor.is_positive() & (-factor + 1.0).is_positive()
+    )

@@ -18,8 +18,7 @@ from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
-from sglmg_cvx.proof.bounds import Evaluator, Point
-from sglmg_cvx.proof.certificate import evaluating
+from sglmg_cvx.proof.bounds import Evaluator, Point, evaluating
 from sglmg_cvx.proof.elimination import outside_every_dependence, spanning_columns
 from sglmg_cvx.proof.linear_system import rounded_outward, solution_bounds
 

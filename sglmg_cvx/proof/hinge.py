@@ -8,16 +8,16 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from flint import arb
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.model.losses import Family
+from sglmg_cvx.model.losses.family import ConjugateFamily
 from sglmg_cvx.proof.balls.scalars import float_below
-from sglmg_cvx.proof.certificate import DEFAULT_BITS, evaluating
+from sglmg_cvx.proof.bounds import evaluating
+from sglmg_cvx.proof.certificate import DEFAULT_BITS
 
 
-class Hinge(Family):
+class Hinge(ConjugateFamily):
     def loss(self, eta: Array, y: Array) -> Array:
         shortfall = 1 - eta * (2 * y - 1)
         return (shortfall + abs(shortfall)) / 2
@@ -30,9 +30,9 @@ class Hinge(Family):
         """The proof moves each residual in proportion to this, so it vanishes at the domain's edges."""
         return np.abs(r) * (1 - np.abs(r))
 
-    def conjugate(self, r: Array, y: Array) -> Array:
+    def conjugate(self, r: Any, y: Any) -> Any:
         pull = r * (2 * y - 1)
-        return np.where((pull > 0) & (pull < 1), -pull, np.array(arb("nan"), dtype=object))
+        return (-pull).only_where(pull.is_positive() & (1 - pull).is_positive())
 
     def saturated(self, y: Array) -> Array:
         return y * 0.0

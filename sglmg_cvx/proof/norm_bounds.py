@@ -1,22 +1,19 @@
 """Upper bounds on the G,d-norm and on its dual, for one vector per row.
 
-`Balls` is `FloatBalls` or `ArbBalls`. Roots and quotients are guessed, then checked by multiplying back.
+Roots and quotients are guessed, then checked by multiplying back.
 A bound that fails its check is NaN.
 """
-
-from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
+from sglmg_cvx.model.arithmetic import B
 from sglmg_cvx.model.elementary import sqrt
 from sglmg_cvx.model.groups import Groups
 
-Balls = Any
 
-
-def _root_above(squares: Balls) -> Balls:
+def _root_above(squares: B) -> B:
     kind = type(squares)
     root = kind.just_above(sqrt(kind.just_above(squares.magnitude().mid).mid))
     return root.only_where((root * root - squares).is_nonnegative())
@@ -29,7 +26,7 @@ def one_per_entry(targets: Array, n_targets: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(order)), order, starts), shape=(n_targets, len(order)))
 
 
-def norm_above(beta: Balls, parts: Balls, groups: Groups, weights: Array, price: Array) -> Balls:
+def norm_above(beta: B, parts: B, groups: Groups, weights: Array, price: Array) -> B:
     """A column of balls whose upper ends are at least ||beta||_{G,d}.
 
     `parts` holds the W_j of these groups end to end. What they leave of beta_k goes into a group of its own
@@ -41,7 +38,7 @@ def norm_above(beta: Balls, parts: Balls, groups: Groups, weights: Array, price:
     return lengths @ kind(weights[:, None]) + remainder.magnitude() @ kind(price[:, None])
 
 
-def dual_norm_above(u: Balls, groups: Groups, weights: Array) -> Balls:
+def dual_norm_above(u: B, groups: Groups, weights: Array) -> B:
     """A column of exact numbers that are at least max_j ||u[N_j]|| / d_j, for positive and finite d."""
     kind = type(u)
     size = u.magnitude()

@@ -46,7 +46,9 @@ def upper_bound(
     return np.where(allowed & (data.intercept | (intercepts == 0)), value, to_arb(np.nan))
 
 
-def without_norm(data: Data, lams: Array, eta: B, beta: B, columns: Array, ridges: Array | None = None) -> Array:
+def without_norm(
+    data: Data, lams: Array, eta: B, beta: B, columns: Array, ridges: Array | None = None
+) -> Array:
     """Balls that hold the loss plus the column terms, for coefficients that are zero outside `columns`."""
     return data.loss.value(eta).to_arb() + column_terms(data.penalty, lams, beta, columns, ridges)
 

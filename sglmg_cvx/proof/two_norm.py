@@ -6,6 +6,8 @@ The subgradients of a sum are the sums of subgradients. So a residual r is feasi
 
 from __future__ import annotations
 
+from importlib import import_module
+
 import numpy as np
 from flint import arb
 from numpy import ndarray as Array
@@ -13,10 +15,10 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.balls.scalars import float_below
-from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import Certificate, evaluating, rounded
+from sglmg_cvx.proof.bounds import Point, evaluating
+from sglmg_cvx.proof.certificate import Certificate, rounded
 from sglmg_cvx.proof.norm_bounds import dual_norm_above, norm_above
-from sglmg_cvx.proof.orthogonal import orthogonal_enclosure
+from sglmg_cvx.proof.orthogonal import Basis, orthogonal_enclosure
 
 
 def certify_two_norms(
@@ -43,9 +45,14 @@ def certify_two_norms(
         upper = evaluator.upper(np.array([lam]), [point])[0] + mu * second.to_arb()[0, 0]
 
         # 2. Make r exactly orthogonal to the intercept.
-        freedom = data.family.curvature(residual[None], data.statistic)
-        ones = data.with_intercept(data.flat_columns(lam))
-        r = orthogonal_enclosure(kind(residual[None]), ones, data.sample_weight, freedom)
+        ones, weighted = data.with_intercept(data.flat_columns(lam)), data.loss.weights
+        guess = import_module("sglmg_cvx.solver.dual_guess").nearly_orthogonal  # TRANSITION
+        whitening, start, moves = guess(kind(residual[None]), ones, weighted, data.loss.room(residual[None]))
+        r = (
+            orthogonal_enclosure(Basis(ones, weighted, whitening), kind(start), moves)
+            if ones.size
+            else kind(start)
+        )
 
         # 3. Let u be what w leaves of X'(v r). With mu = 0, w must be zero.
         u = (evaluator.weighted(r) @ kind(data.X)) * kind.around(1 / evaluator.total_weight)
@@ -55,4 +62,4 @@ def certify_two_norms(
         room = [arb(limit) / dual_norm_above(x, groups, weights).to_arb()[0, 0] for x, limit in limited]
         factor = min(1.0, *map(float_below, room))
         r = (r * factor).only_where(np.array(factor >= 0))
-        return rounded(evaluator.dual_value(lam, r, r[:, :0])[0], upper, scale)
+        return rounded((-data.loss.conjugate(r) - data.loss.mean(r * data.offset)).to_arb()[0], upper, scale)

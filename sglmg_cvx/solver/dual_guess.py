@@ -1,4 +1,4 @@
-"""From a witness to all that the lower bound needs. None of it is trusted: a poor guess gives a poor bound."""
+"""From a witness to all that the lower bound needs. None of it is trusted."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.model.losses.contract import Loss
 from sglmg_cvx.proof.balls.float_balls import FloatBalls, U
 from sglmg_cvx.proof.dual import DualGuess
-from sglmg_cvx.proof.flat_columns import flat_basis
+from sglmg_cvx.proof.elimination import first_rows, spanning_columns
 from sglmg_cvx.proof.orthogonal import Basis
 
 _STEP_OVER_ROUNDING = 2.0**14  # tangents this far apart differ by much more than their rounding
@@ -35,9 +35,15 @@ def guess_dual(
         r = loss.residual_of(witness)
         g = (data.design.transposed_times(loss.weighted(r)) / loss.total_weight(r)).mid
 
-    spanned = penalty.flat_columns(lams[0]) if g is None else _stationary_columns(data, kind, lams[0], coef, g)
-    independent = flat_basis(data, spanned).columns
-    columns = data.with_intercept(independent)
+    spanned = (
+        penalty.flat_columns(lams[0]) if g is None else _stationary_columns(data, kind, lams[0], coef, g)
+    )
+    columns = data.with_intercept(spanned)
+    independent = np.ones(columns.shape[1], dtype=bool)
+    if len(spanned):  # the solver gives a dependent column an exact zero, so the others make a good basis
+        used = np.append(independent[: int(data.intercept)], (~(coef[:, spanned] == 0)).any(axis=0))
+        independent = np.isin(np.arange(len(used)), spanning_columns(columns, used, loss.invariant_parts))
+        columns = columns[:, independent]
     if loss.has_conjugate:
         guessed = nearly_orthogonal(witness, columns, loss.weights, loss.room(rough(witness)))
     else:
@@ -62,10 +68,12 @@ def _whitening(scaled: Array) -> Array:
 def _by_qr(scaled: Array) -> Array:
     triangles = np.linalg.qr(scaled, mode="r")
     usable = np.isfinite(triangles).all(axis=(1, 2)) & np.diagonal(triangles, axis1=1, axis2=2).all(axis=1)
-    return np.linalg.inv(np.where(usable[:, None, None], triangles, np.eye(scaled.shape[2])))
+    return np.linalg.inv(np.where(usable.reshape(-1, 1, 1), triangles, np.eye(scaled.shape[2])))
 
 
-def nearly_orthogonal(r: Balls, columns: Array, weights: Array | None, room: Array) -> tuple[Array, Array, Array]:
+def nearly_orthogonal(
+    r: Balls, columns: Array, weights: Array | None, room: Array
+) -> tuple[Array, Array, Array]:
     """The whitening, the residuals less their overlap with the columns, and the directions that moved them.
 
     An entry moves in proportion to its room, which keeps it inside the conjugate's domain.
@@ -90,7 +98,7 @@ def _tangent_points(loss: Loss, eta: Balls, columns: Array) -> tuple[Array, Arra
         return np.zeros((count, 0, 0)), eta.mid[:, None, :], np.ones(count)
     centred = columns
     if (parts := loss.invariant_parts) is not None:
-        centred = columns - columns[np.unique(parts, return_index=True)[1][parts]]
+        centred = columns - columns[first_rows(parts)]
     whitening = np.array([_under_hessian(loss, row, centred) for row in rough(eta)])
     edges = whitening.mT @ centred.T
 
@@ -126,10 +134,14 @@ def _stationary_columns(data: Data, kind: type[Balls], lam: float, coef: Array, 
     columns = penalty.costless_columns(lam)
     if not penalty.bounded[columns].any():
         return columns
-    typical = np.sqrt(np.nan_to_num(loss.v @ loss.residual(loss.start) ** 2) * data.design.squares(loss.v)[columns])
+    typical = np.sqrt(
+        np.nan_to_num(loss.v @ loss.residual(loss.start) ** 2) * data.design.squares(loss.v)[columns]
+    )
     noise = typical * (64 * U if kind is FloatBalls else 2.0 ** -min(ctx.prec // 3, 1000))
     coef, g = coef[:, columns], g[:, columns]
-    pressed = ((coef == penalty.upper[columns]) & (g > noise)) | ((coef == penalty.lower[columns]) & (g < -noise))
+    pressed = ((coef == penalty.upper[columns]) & (g > noise)) | (
+        (coef == penalty.lower[columns]) & (g < -noise)
+    )
     return columns[~pressed.all(axis=0)]
 
 
@@ -144,11 +156,13 @@ def _at_kinks(data: Data, kind: type[Balls], lams: Array, points: Sequence[Point
 
     # At a bound other than zero, the norm still bears lam d_j W_jk / ||W_j||.
     borne = np.zeros(coef.shape, dtype=np.result_type(g, *{point.parts.dtype for point in points}))
-    for i in np.flatnonzero(((at_lower | at_upper) & ~(coef == 0) & roles.penalized).any(axis=1)):
+    for i in np.flatnonzero(((at_lower | at_upper) & ~(coef == 0) & roles.penalized).any(axis=1)).tolist():
         groups, parts = penalty.groups.take(points[i].groups), points[i].parts
         if parts.dtype == object:
             lengths = np.add.reduceat(parts * parts, groups.starts[:-1]) ** 0.5
         else:
             lengths = group_lengths(groups, parts)
-        borne[i, groups.members] = parts * (penalty.weights[points[i].groups] / lengths)[groups.owners] * lams[i]
+        borne[i, groups.members] = (
+            parts * (penalty.weights[points[i].groups] / lengths)[groups.owners] * lams[i]
+        )
     return np.minimum(np.maximum(kind(g - borne).mid, low), high)

@@ -11,7 +11,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.balls.scalars import float_above, float_below
-from sglmg_cvx.proof.certificate import evaluating
+from sglmg_cvx.proof.bounds import evaluating
 from sglmg_cvx.solver.existence import empty_domain_error, negative_eta
 from sglmg_cvx.solver.newton.continuation import Fit, Tracker
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate

@@ -49,7 +49,9 @@ def certify_point(
 
     `scale` is only the unit of the relative gap. By default it is the lower bound less the saturated loss.
     """
-    return certify_points(data, [lam], [point], [np.asarray(witness)], None if scale is None else [scale], bits)[0]
+    return certify_points(
+        data, [lam], [point], [np.asarray(witness)], None if scale is None else [scale], bits
+    )[0]
 
 
 def certify_points(
@@ -61,7 +63,7 @@ def certify_points(
     bits: int | None = None,
     ridges: Sequence[Array] | None = None,
 ) -> list[Certificate]:
-    """`certify_point` for each lam, which may have a ridge term of its own. Without `bits`, all are floats."""
+    """`certify_point` for each lam, which may have a ridge term of its own. No `bits` means floats."""
     for lam, point, witness in zip(lams, points, witnesses, strict=True):
         _check_shapes(data, lam, point, witness)
     values, certificates = np.array(lams, dtype=float), {}
@@ -71,7 +73,9 @@ def certify_points(
             chosen = [points[i] for i in batch]
             own = None if ridges is None else np.array([ridges[i] for i in batch])
             uppers = upper_bound(data, kind, values[batch], chosen, own)
-            lowers = lower_from(data, kind, values[batch], chosen, np.array([witnesses[i] for i in batch]), own)
+            lowers = lower_from(
+                data, kind, values[batch], chosen, np.array([witnesses[i] for i in batch]), own
+            )
             for i, lower, upper in zip(batch, lowers, uppers, strict=True):
                 scale = max(float_below(lower - saturated), 0.0) if scales is None else scales[i]
                 certificates[i] = rounded(lower, upper, scale)

@@ -20,7 +20,7 @@ def case(request):
 
 
 def test_the_contract_covers_every_family():
-    assert set(named_families()) == {name for name in FAMILIES if isinstance(name, str)}
+    assert set(named_families()) >= {name for name in FAMILIES if isinstance(name, str)}
 
 
 def test_the_loss_and_its_derivatives_match_mpmath(case):

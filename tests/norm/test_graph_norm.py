@@ -58,7 +58,7 @@ def test_the_proved_interval_holds_for_wrong_parts_and_witnesses(kind):
     data = sg.Problem(np.zeros((1, 3)), [0], groups=CHAIN.groups, group_weights="unit").data
     beta = kind(np.tile([1.0, 4, 2], (200, 1)))
     lower, upper = norm_interval(
-        data, beta, np.arange(2), rng.normal(1, 1, (200, 4)), rng.normal(1, 1, (200, 3))
+        data.penalty, beta, np.arange(2), rng.normal(1, 1, (200, 4)), rng.normal(1, 1, (200, 3))
     )
     assert all(below.lower() <= arb(5) <= above.upper() for below, above in zip(lower, upper, strict=True))
 

@@ -15,9 +15,9 @@ from mpmath import log, mp, mpf, sqrt
 from scipy.linalg import hadamard
 
 import sglmg_cvx as sg
-from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import certify, certify_many
+from sglmg_cvx.model.data import Point
 from sglmg_cvx.proof.nonexistence import domain_is_empty, escaping_rows
+from sglmg_cvx.solver.proving import certify_point, certify_points
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, checked_fit, response
 from validation.stress.exact import DIGITS, ExactProblem
 
@@ -52,7 +52,7 @@ def reference(family, keyword, ratio):
 def test_spoiled_candidates_get_bounds_that_mpmath_confirms(setting, seed, noise, bits):
     best = reference(*setting)
     point, witness = spoiled(best, np.random.default_rng(seed), noise)
-    proved = certify(best.problem.data, best.lam, point, witness, bits=bits)
+    proved = certify_point(best.problem.data, best.lam, point, witness, bits=bits)
     with mp.workdps(DIGITS):
         exact = ExactProblem(best.problem, best.lam)
         at_best = exact.primal(best.intercept, best.coef, best.latent.toarray())
@@ -85,7 +85,7 @@ def test_bounds_contain_closed_form_optima(case, bits):
     best, rng = sg.solve(problem, lam), np.random.default_rng(case)
     assert best.certificate.lower <= optimum <= best.certificate.upper <= optimum + 1e-13
     for noise in np.geomspace(1e-16, 100, 19):
-        proved = certify(problem.data, lam, *spoiled(best, rng, noise), bits=bits)
+        proved = certify_point(problem.data, lam, *spoiled(best, rng, noise), bits=bits)
         assert proved.lower <= optimum <= proved.upper
 
 
@@ -94,7 +94,7 @@ def test_a_moved_intercept_on_shifted_columns_gets_no_negative_gap(bits):
     best = checked_fit(base_problem(X=X + 5))
     problem, point = best.problem, replace(best.point, intercept=best.intercept + 0.5)
     witness = problem.family.residual(point.intercept + problem.X @ point.coef, problem.y)
-    proved = certify(problem.data, best.lam, point, witness, bits=bits)
+    proved = certify_point(problem.data, best.lam, point, witness, bits=bits)
     assert proved.lower <= best.objective < proved.upper - 0.01
 
 
@@ -105,7 +105,9 @@ def test_parts_that_understate_the_norm_gain_nothing(bits):
         replace(best.point, parts=best.point.parts / 2),
         Point(0.0, best.coef, NO_GROUPS, NO_PARTS),
     ):
-        assert certify(best.problem.data, best.lam, point, best.witness, bits=bits).upper > best.objective
+        assert (
+            certify_point(best.problem.data, best.lam, point, best.witness, bits=bits).upper > best.objective
+        )
 
 
 @BOTH
@@ -113,7 +115,7 @@ def test_parts_that_understate_the_norm_gain_nothing(bits):
 def test_junk_gives_infinite_bounds(bits, junk):
     best = reference("poisson", "unpenalized", 0.2)
     point = replace(best.point, coef=np.full(30, junk))
-    proved = certify(best.problem.data, best.lam, point, np.full(100, junk), bits=bits)
+    proved = certify_point(best.problem.data, best.lam, point, np.full(100, junk), bits=bits)
     assert (proved.upper, proved.gap, proved.relative_gap) == (math.inf,) * 3
     assert proved.lower <= best.objective
 
@@ -123,7 +125,7 @@ def test_a_point_outside_the_model_has_no_upper_bound(bits):
     problem = base_problem("gaussian", graph=None, group_weights=np.r_[np.inf, np.ones(29)], intercept=False)
     for intercept, coef in [(1.0, np.zeros(30)), (0.0, np.eye(30)[0])]:
         point = Point(intercept, coef, NO_GROUPS, NO_PARTS)
-        assert certify(problem.data, 0.1, point, np.zeros(100), bits=bits).upper == math.inf
+        assert certify_point(problem.data, 0.1, point, np.zeros(100), bits=bits).upper == math.inf
 
 
 @BOTH
@@ -133,7 +135,7 @@ def test_a_tiny_loss_on_separated_data_does_not_prove_existence(bits):
         coef = np.array([size, 0, 0])
         witness = problem.family.interior((2 * problem.y - 1) * np.exp(-abs(X[:, 0]) * size), problem.y)
         assert (
-            certify(problem.data, 0, Point(0.0, coef, NO_GROUPS, NO_PARTS), witness, bits=bits).gap
+            certify_point(problem.data, 0, Point(0.0, coef, NO_GROUPS, NO_PARTS), witness, bits=bits).gap
             == math.inf
         )
 
@@ -160,10 +162,10 @@ def test_each_lam_of_a_batch_is_proved_under_its_own_ridge():
     problem = base_problem("gaussian", ridge=1.0)
     path = sg.solve_path(problem, [0.1, 0.1], ridge_factors=[1, 4])
     arguments = problem.data, path.lams, [x.point for x in path], [x.witness for x in path]
-    swapped = certify_many(*arguments, ridges=[x.problem.ridge for x in path[::-1]])
+    swapped = certify_points(*arguments, ridges=[x.problem.ridge for x in path[::-1]])
     assert min(proved.gap for proved in swapped) > 1e-3
-    with pytest.raises(sg.InputError, match="positive where"):
-        certify_many(*arguments, ridges=[problem.ridge, 0 * problem.ridge])
+    without = certify_points(*arguments, ridges=[problem.ridge, 0 * problem.ridge])[1]
+    assert without.lower <= sg.solve(base_problem("gaussian"), 0.1).objective <= without.upper
 
 
 def test_the_scale_is_just_below_the_null_deviance():

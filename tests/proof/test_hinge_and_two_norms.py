@@ -1,6 +1,5 @@
 """Whatever the point and the witness, the bounds hold an optimum that is known in closed form."""
 
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,21 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sglmg_cvx as sg
-from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import certify
+from sglmg_cvx.model.data import Point
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
 from sglmg_cvx.proof.two_norm import certify_two_norms
+from sglmg_cvx.solver.proving import certify_point
 
 BOTH_KINDS = pytest.mark.parametrize("bits", [None, 128])
 ERRORS = st.builds(lambda size, x: size * x, st.sampled_from([0, 1e-15, 1e-6, 0.1, 3]), st.floats(-1, 1))
 
 # Two points at 1 and 5. At lam = 1 the optimum is 1/2, at the slope 1/2, and each pulls with 1/2.
-TWO_POINTS = replace(sg.Problem([[1.0], [5.0]], [0, 1]).data, family=Hinge())
+TWO_POINTS = sg.Problem([[1.0], [5.0]], [0, 1], family=Hinge()).data
 
 
 def hinge_bounds(intercept, slope, witness, bits):
     point = Point(intercept, np.array([slope]), np.array([0]), np.array([slope]))
-    return certify(TWO_POINTS, 1.0, point, np.array(witness), 1.0, bits)
+    return certify_point(TWO_POINTS, 1.0, point, np.array(witness), 1.0, bits)
 
 
 # One orthonormal column with bend 4: (3 - b)^2 / 2 + |b| / 2 + |4 b| / 8 is least, 5/2, at b = 2.
@@ -69,9 +68,9 @@ def test_witnesses_that_promise_too_much_are_cut_back(bits):
     assert two_norm_bounds(10.0, 2.0, [-1.0, 1.0], np.nan, bits).lower == -np.inf
     # At this lam only the limit on each pull keeps the bound below the optimum, 1.
     null = Point(0.0, np.zeros(1), np.zeros(0, dtype=int), np.zeros(0))
-    assert certify(TWO_POINTS, 100.0, null, np.array([-2.0, 2.0]), 1.0, bits).lower <= 1
+    assert certify_point(TWO_POINTS, 100.0, null, np.array([-2.0, 2.0]), 1.0, bits).lower <= 1
 
 
 def test_the_hinge_scale_is_the_best_constants_loss():
-    data = replace(sg.Problem(np.eye(3), [0, 1, 1], sample_weight=[4, 1, 2]).data, family=Hinge())
+    data = sg.Problem(np.eye(3), [0, 1, 1], family=Hinge(), sample_weight=[4, 1, 2]).data
     assert Fraction(6, 7) - Fraction(1, 10**15) < hinge_scale(data) <= Fraction(6, 7)

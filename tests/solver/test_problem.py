@@ -31,7 +31,7 @@ def having(values, index, value):
         ({"X": pd.DataFrame(X, columns=["a"] * 30)}, "distinct column names"),
         ({"y": Y[:-1]}, r"y must have one value per row \(100\)"),
         ({"y": having(Y, 7, np.nan)}, "y must be finite.*row 7"),
-        ({"y": having(Y, 7, 2)}, "0/1, -1/\\+1 or boolean.*row 7 is 2"),
+        ({"y": having(Y, 7, 2)}, "0/1, -1/\\+1, boolean.*row 7 is 2"),
         ({"y": having(Y, 7, -1)}, "row 7 is -1"),
         ({"family": "poisson", "y": having(Y, 7, -1)}, "at least 0.*row 7"),
         ({"family": "gamma", "y": having(Y + 1, 7, 0)}, "positive.*row 7 is 0"),

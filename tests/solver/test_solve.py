@@ -110,7 +110,7 @@ def test_a_solution_is_frozen_pickles_prints_and_verifies():
     copy = pickle.loads(pickle.dumps(solution))
     assert_array_equal(copy.coef, solution.coef)
     for kept in (solution, copy):
-        arrays = kept.coef, kept.witness, kept.problem.X, kept.problem.data.X, kept.problem.groups.members
+        arrays = kept.coef, kept.witness, kept.problem.X, kept.problem.bounds[0], kept.problem.groups.members
         assert not any(array.flags.writeable for array in arrays)
     assert copy.verify().gap <= solution.certificate.gap
     assert replace(copy, lam=copy.lam * 1.01).verify().relative_gap > 1e-6

@@ -10,7 +10,7 @@ import numpy as np
 
 import sglmg_cvx as sg
 from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import certify_many
+from sglmg_cvx.solver.proving import certify_points
 from validation.peers.adapter import PeerFit
 
 TARGET_GAP = 1e-9
@@ -38,7 +38,7 @@ def worst_gap(problem: sg.Problem, lams: np.ndarray, fit: PeerFit) -> float:
         coef = np.bincount(groups.members, latent, groups.n_columns)
         points.append(Point(intercept, coef, np.arange(len(groups)), latent))
         witnesses.append(family.interior(family.residual(intercept + problem.X @ coef, problem.y), problem.y))
-    return max(proved.gap for proved in certify_many(problem.data, lams.tolist(), points, witnesses))
+    return max(proved.gap for proved in certify_points(problem.data, lams.tolist(), points, witnesses))
 
 
 def run(peer: Peer, problem: sg.Problem, lams: np.ndarray, tol: float | None) -> Run:

@@ -16,8 +16,8 @@ from sglmg_cvx.norm.multiplicative_updates import improved, with_noise_added
 from sglmg_cvx.norm.norm_solver import FULL_PRECISION, NormSolver, Split
 from sglmg_cvx.norm.precise_witness import precise_witness
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, to_arb
-from sglmg_cvx.proof.bounds import Evaluator
-from sglmg_cvx.proof.certificate import DEFAULT_BITS, evaluating
+from sglmg_cvx.proof.bounds import Evaluator, evaluating
+from sglmg_cvx.proof.certificate import DEFAULT_BITS
 from sglmg_cvx.proof.excess import INFINITE, latent_objective, summed_objective
 from sglmg_cvx.solver.solution import Solution
 

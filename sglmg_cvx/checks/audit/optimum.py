@@ -14,8 +14,8 @@ from sglmg_cvx.checks.propositions.gradient import ROUNDING
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision, to_arb
-from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import DEFAULT_BITS, evaluating
+from sglmg_cvx.proof.bounds import Point, evaluating
+from sglmg_cvx.proof.certificate import DEFAULT_BITS
 from sglmg_cvx.solver.precise.refine import refine_precisely
 from sglmg_cvx.solver.solution import Solution
 

@@ -20,9 +20,9 @@ from sglmg_cvx.learn.certificates import BoundedFit
 from sglmg_cvx.learn.clarabel import found_point
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import certify
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
 from sglmg_cvx.solver.conic.latent_parts import LatentParts
+from sglmg_cvx.solver.proving import certify_point
 
 FIRST_WORKING_SET = 50
 NEWTON_STEPS = 4
@@ -51,7 +51,7 @@ class _Guess:
 
 def fit_hinge(data: Data, lam: float, tol: float) -> BoundedFit:
     """The best fit found. `data` has labels 0 and 1, and positive group weights; its family is ignored."""
-    problem, fits = _HingeProblem(replace(data, family=Hinge()), lam), []
+    problem, fits = _HingeProblem(replace(data, loss=Hinge().bind(data.loss.y, data.loss.weights)), lam), []
     for settings in CLARABEL_SETTINGS:
         guess = problem.from_working_sets(settings)
         for leniency in LENIENCIES:
@@ -175,7 +175,9 @@ class _HingeProblem:
         return self.bounded(point, self.signs * guess.pulls)
 
     def bounded(self, point: Point, witness: Array) -> BoundedFit:
-        return BoundedFit(point, witness, certify(self.data, self.lam, point, witness, self.scale, None))
+        return BoundedFit(
+            point, witness, certify_point(self.data, self.lam, point, witness, self.scale, None)
+        )
 
 
 def _least_step(jacobian: Array, errors: Array) -> Array:

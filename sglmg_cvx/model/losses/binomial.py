@@ -27,6 +27,7 @@ def _nearer_label(y: Numbers) -> tuple[Array, Numbers]:
 
 class Binomial(ConjugateFamily):
     name = "binomial"
+    ratio = "odds_ratio"
 
     def encode(self, y: Array) -> Array:
         y = as_zero_and_one(y)

@@ -31,7 +31,7 @@ class Cox(BaseFamily):
     Parameters
     ----------
     ties : {"efron", "breslow"}
-        How events at the same time are counted. R's `coxph` defaults to Efron's rule, and glmnet to Breslow's.
+        How events at the same time are counted. R's `coxph` uses Efron's rule by default.
 
     Examples
     --------
@@ -42,6 +42,7 @@ class Cox(BaseFamily):
     """
 
     name = "cox"
+    ratio = "hazard_ratio"
     y_columns = range(2, 4)
     takes_strata, has_intercept = True, False
 
@@ -51,7 +52,9 @@ class Cox(BaseFamily):
         self.ties = ties.lower()
 
     def encode(self, y: Array) -> Array:
-        self._require((y[:, -1] == 0) | (y[:, -1] == 1), y, "(time, event) or (start, stop, event), with events 0/1,")
+        self._require(
+            (y[:, -1] == 0) | (y[:, -1] == 1), y, "(time, event) or (start, stop, event), with events 0/1,"
+        )
         if y.shape[1] == 3:
             self._require(y[:, 0] < y[:, 1], y, "(start, stop, event), with start before stop,")
         return y
@@ -77,7 +80,9 @@ class CoxLoss(Loss):
         self.invariant_parts = sets.parts
         self._by_part = np.argsort(sets.parts, kind="stable")
         self._part_starts = np.flatnonzero(np.diff(sets.parts[self._by_part], prepend=-1))
-        self._tie_rank = (np.arange(len(sets.events)) - sets.edges[sets.event_times]) * float(family.ties == "efron")
+        self._tie_rank = (np.arange(len(sets.events)) - sets.edges[sets.event_times]) * float(
+            family.ties == "efron"
+        )
         self._event_weights = self.weighted(np.ones(len(y)))[sets.events]
 
     def _mean_weights(self, kind: Numbers) -> Numbers:
@@ -96,7 +101,10 @@ class CoxLoss(Loss):
         sums = sets.over_risk_sets(values)[..., sets.event_times]
         if not self._tie_rank.any():
             return sums
-        return sums - sets.over_ties(values[..., sets.events])[..., sets.event_times] * self._tie_rank / sets.ties
+        return (
+            sums
+            - sets.over_ties(values[..., sets.events])[..., sets.event_times] * self._tie_rank / sets.ties
+        )
 
     def exposure(self, per_event: Numbers) -> Numbers:
         """The transpose of `at_risk`."""

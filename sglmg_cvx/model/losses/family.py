@@ -44,6 +44,7 @@ class BaseFamily(Stored, ABC):
     takes_labels: ClassVar[bool] = False  # y holds classes, which `bind` gets as a 0/1 column each
     takes_strata: ClassVar[bool] = False  # `bind` gets them as a last column of y
     has_intercept: ClassVar[bool] = True
+    ratio: ClassVar[str | None] = None  # what e^coefficient is
 
     def __str__(self) -> str:
         parameters = ", ".join(f"{x:g}" if isinstance(x, float) else str(x) for x in vars(self).values())
@@ -93,8 +94,8 @@ class BaseFamily(Stored, ABC):
 class Family(BaseFamily):
     """A convex loss of one row's linear predictor. Subclass it, and state `loss`, to use your own.
 
-    Write `loss` with `+`, `-`, `*`, `/`, `**`, `abs` and the functions of `sg.elementary`. It then runs on the
-    balls of the proof, and its derivatives follow from it. The proof assumes only that it is convex in eta.
+    Write `loss` with `+`, `-`, `*`, `/`, `**`, `abs` and the functions of `sg.elementary`. It then runs on
+    the balls of the proof, and its derivatives follow. The proof assumes only that it is convex in eta.
 
     A subclass may also state `statistic(y)`, which `loss` then gets in place of y; `mean(eta)`, for the
     estimators' predictions; and `conic_loss(eta, y)`, the loss as a CVXPY expression, for `latent_model`.

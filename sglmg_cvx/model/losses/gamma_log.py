@@ -12,6 +12,7 @@ from sglmg_cvx.model.losses.family import RELATIVE_MARGIN, ConjugateFamily, Resc
 
 class GammaLog(ConjugateFamily):
     name = "gamma-log"
+    ratio = "mean_ratio"
 
     def encode(self, y: Array) -> Array:
         self._require(y > 0, y, "positive")

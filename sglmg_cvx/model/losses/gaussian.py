@@ -13,7 +13,6 @@ class Gaussian(ConjugateFamily):
     name = "gaussian"
     y_columns = range(1, 2**20)
     quadratic = True
-    polynomial = True  # TRANSITION
 
     def loss(self, eta: Numbers, y: Numbers) -> Numbers:
         r = y - eta
@@ -37,13 +36,8 @@ class Gaussian(ConjugateFamily):
         return cp.square(y - eta) / 2
 
     def unit(self, y: Array) -> float:
-<<<<<<< HEAD
         """The spread of y, which a constant added to y does not inflate; for a constant y, its size."""
         return typical_size(y - np.quantile(y, 0.5, method="lower") if np.ptp(y) else y) ** 2
-=======
-        spread = y - np.quantile(y, 0.5, method="lower")
-        return typical_size(spread if spread.any() else y) ** 2
->>>>>>> c1e696a (wip)
 
     def rescaling(self, y: Array, v: Array) -> Rescaling:
         centre = float(v @ y)

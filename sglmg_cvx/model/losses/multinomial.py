@@ -21,7 +21,9 @@ class Multinomial(BaseFamily):
     takes_labels = True
 
     def bind(self, y: Array, weights: Array | None) -> Loss:
-        return MultinomialLoss(self, y.ravel(), None if weights is None else weights.repeat(y.shape[1]), y.shape[1])
+        return MultinomialLoss(
+            self, y.ravel(), None if weights is None else weights.repeat(y.shape[1]), y.shape[1]
+        )
 
     def mean(self, eta: Array) -> Array:
         """The probability of each class, for one column of eta each."""

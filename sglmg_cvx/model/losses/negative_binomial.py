@@ -28,6 +28,7 @@ class NegativeBinomial(LogLinkOfNonnegative, ConjugateFamily):
     """
 
     name = "negative-binomial"
+    ratio = "rate_ratio"
     theta: float
 
     def __init__(self, theta: float) -> None:

@@ -7,7 +7,14 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.model.arithmetic import Numbers, rough
 from sglmg_cvx.model.elementary import exp, log
-from sglmg_cvx.model.losses.family import ABSOLUTE_MARGIN, RELATIVE_MARGIN, ConjugateFamily, Family, Rescaling, typical_size
+from sglmg_cvx.model.losses.family import (
+    ABSOLUTE_MARGIN,
+    RELATIVE_MARGIN,
+    ConjugateFamily,
+    Family,
+    Rescaling,
+    typical_size,
+)
 
 
 class LogLinkOfNonnegative(Family):
@@ -29,6 +36,7 @@ class LogLinkOfNonnegative(Family):
 
 class Poisson(LogLinkOfNonnegative, ConjugateFamily):
     name = "poisson"
+    ratio = "rate_ratio"
 
     def loss(self, eta: Numbers, y: Numbers) -> Numbers:
         return exp(eta) - y * eta

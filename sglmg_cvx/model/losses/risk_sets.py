@@ -51,7 +51,9 @@ class RiskSets:
     def over_risk_sets(self, values: Numbers) -> Numbers:
         """For each time, the sum of the values of the rows at risk."""
         changes = values[..., self._rows]
-        return range_sums(changes if self._joins.all() else where(self._joins, changes, -changes), self._starts, self._ends)
+        return range_sums(
+            changes if self._joins.all() else where(self._joins, changes, -changes), self._starts, self._ends
+        )
 
     def over_ties(self, per_event: Numbers) -> Numbers:
         """For each time, the sum over its events."""

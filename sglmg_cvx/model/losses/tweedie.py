@@ -28,6 +28,7 @@ class Tweedie(LogLinkOfNonnegative):
     """
 
     name = "tweedie"
+    ratio = "mean_ratio"
     power: float
 
     def __init__(self, power: float) -> None:
@@ -62,7 +63,9 @@ class Tweedie(LogLinkOfNonnegative):
         import cvxpy as cp
 
         rising, falling = self._rates
-        return cp.exp(rising * eta) / rising + cp.multiply(y / falling, cp.exp(cp.multiply(-falling * (y > 0), eta)))
+        return cp.exp(rising * eta) / rising + cp.multiply(
+            y / falling, cp.exp(cp.multiply(-falling * (y > 0), eta))
+        )
 
     def unit(self, y: Array) -> float:
         return float(typical_size(y) ** (2 - self.power))

@@ -80,8 +80,8 @@ class ArbBalls(Arithmetic):
     def where(self, mask: Array, other: Any) -> ArbBalls:
         return self._holding(np.where(mask, self._balls, self.of(other)._balls))
 
-    def only_where(self, proved: Array) -> ArbBalls:
-        return self.where(proved, np.nan)
+    def only_where(self, proved: Array | np.bool) -> ArbBalls:
+        return self.where(np.asarray(proved), np.nan)
 
     # Entry by entry.
 
@@ -93,6 +93,9 @@ class ArbBalls(Arithmetic):
 
     def __mul__(self, other: Any) -> ArbBalls:
         return self._holding(self._balls * self.of(other)._balls)
+
+    def __truediv__(self, other: Any) -> ArbBalls:
+        return self._holding(self._balls / self.of(other)._balls)
 
     def __neg__(self) -> ArbBalls:
         return self._holding(-self._balls)

@@ -104,8 +104,8 @@ class FloatBalls(Arithmetic):
             return FloatBalls(mid)
         return FloatBalls(mid, np.broadcast_to(np.where(mask, self._radius, other._radius), mid.shape))
 
-    def only_where(self, proved: Array) -> FloatBalls:
-        return self.where(proved, np.nan)
+    def only_where(self, proved: Array | np.bool) -> FloatBalls:
+        return self.where(np.asarray(proved), np.nan)
 
     # Entry by entry.
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.data import Data
+from sglmg_cvx.model.design import Dense
+from sglmg_cvx.model.penalty import Penalty
 from sglmg_cvx.solver.conic.clarabel import FAILED, run_clarabel
 
 
@@ -37,21 +39,19 @@ def solve_conic(data: Data, lam: float, chosen: Array, tolerance: float) -> Coni
     units = np.where(free[columns], spread, spread[~free[columns]].max(initial=0.0))
     units[units == 0] = 1.0
     shared_unit = units[~free[columns]].max(initial=0.0) or 1.0
-    y, eta_unit, eta_shift, loss_unit = data.family.rescaling(data.y, data.v)
+    loss, eta_unit, eta_shift, loss_unit = data.loss.rescaled()
     eta_unit, loss_unit = np.float64(eta_unit), np.float64(loss_unit)  # these overflow without raising
     level = eta_shift - data.v @ data.offset if data.intercept else 0.0
-    scaled = replace(
-        data,
-        X=X / units,
-        y=y,
-        offset=(data.offset + level - eta_shift) / eta_unit,
-        groups=groups.renumbered(columns),
-        group_weights=data.group_weights[chosen],
-        unpenalized=free[columns],
-        ridge=data.ridge[columns] * (eta_unit / units) ** 2 / loss_unit,
+    ridge = data.ridge[columns] * (eta_unit / units) ** 2 / loss_unit
+    penalty = Penalty(groups.renumbered(columns), data.group_weights[chosen], free[columns], ridge)
+    scaled = Data(
+        Dense(X / units), loss, penalty, (data.offset + level - eta_shift) / eta_unit, data.intercept
     )
     scaled_lam = lam * eta_unit / shared_unit / loss_unit
-    if not all(np.isfinite(part).all() for part in (scaled_lam, scaled.X, y, scaled.offset, scaled.ridge)):
+    if not all(
+        np.isfinite(part).all()
+        for part in (scaled_lam, scaled.X, scaled.statistic, scaled.offset, scaled.ridge)
+    ):
         return ConicAnswer(FAILED)
     model = build_model(scaled, scaled_lam)
     status = run_clarabel(model.problem, tolerance, max_step_fraction=0.9)

@@ -41,7 +41,7 @@ class Coordinates:
         self._build_columns()
         # A Gaussian y is taken less its fit on the flat columns, whose rounding would swamp Newton's steps.
         self.origin, self.y, self.offset = np.zeros(self.n_flat), data.statistic, data.offset
-        if data.family.polynomial:
+        if data.loss.quadratic:
             flat, shifted = self.columns[: self.n_flat], data.y - data.offset
             self.origin = flat @ (data.v * shifted)
             self.y, self.offset = shifted - self.origin @ flat, np.zeros(len(shifted))

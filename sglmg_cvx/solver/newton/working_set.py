@@ -26,7 +26,7 @@ class WorkingSet:
         )
         self.ridge = coordinates.ridge[self.index]
         self.has_ridge = bool(self.ridge.any())
-        self._constant_curvature = coordinates.data.family.polynomial
+        self._constant_curvature = coordinates.data.loss.quadratic
         self._gram: Array | None = None
 
     @cached_property

@@ -49,8 +49,7 @@ def test_threads_leave_the_warnings_filters_as_found():
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 @pytest.mark.parametrize(("size", "ridge"), [(1e-155, 0), (1e-155, 1.0), (1e-160, 1e90), (1e-100, 1e99)])
 def test_extreme_units_end_in_a_status_and_not_an_exception(family, size, ridge):
-    data = base_problem(family).data
-    data = type(data)(**{k: v for k, v in vars(data).items() if k in data.__match_args__} | {"X": X * size})
+    data = base_problem(family, X=X * size).data
     with np.errstate(all="ignore"):
         answer = rescaled.solve_conic(data.with_ridge(np.full(30, ridge)), 0.1 * size, np.arange(30), 1e-8)
     assert answer.coef is None or np.isfinite(answer.coef).all()
