@@ -12,11 +12,14 @@ from sglmg_cvx.plot.explorer import explore
 from sglmg_cvx.plot.network import active_graph
 from sglmg_cvx.plot.parts import decomposition
 from sglmg_cvx.plot.paths import coefficient_path, cross_validation
+from sglmg_cvx.plot.selected import active_groups, coefficients, subnetwork
 
 __all__ = [
     "active_graph",
+    "active_groups",
     "audit_path",
     "coefficient_path",
+    "coefficients",
     "compare_balls",
     "component",
     "components",
@@ -25,5 +28,6 @@ __all__ = [
     "explore",
     "selection",
     "subgradient",
+    "subnetwork",
     "unit_ball",
 ]

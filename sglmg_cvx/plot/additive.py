@@ -24,8 +24,29 @@ def component(
 ) -> Any:
     """One fitted function, with its knots as grey lines and the values in X as a rug.
 
-    `truth(position, x)` is drawn solid, centred on X as the fit is on its training rows; the fit is then
-    dashed. `compare` is a second fitted model, such as one with `l2=0`, and is drawn dotted.
+    Parameters
+    ----------
+    model : fitted additive model
+    X : array-like of shape (n, p)
+        The rows whose range is drawn.
+    feature : int or str
+    ax : matplotlib Axes, optional
+    truth : callable, optional
+        `truth(position, x)` is drawn solid, centred on X. The fit is then dashed.
+    compare : fitted additive model, optional
+        A second fit, such as one with `l2=0`, which is drawn dotted.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.additive_example(1, n=60, p=5, random_state=0)
+    >>> model = sg.SparseAdditiveRegressor().fit(data.X, data.y)
+    >>> sg.plot.component(model, data.X, 2).get_xlabel()
+    'x2'
     """
     X = _checked(X, model, compare)
     return _panel(axes_or_new(ax), model, X, model._positions([feature])[0], truth, compare)
@@ -34,7 +55,32 @@ def component(
 def components(
     model: Any, X: Any, features: Any = None, *, truth: Truth | None = None, compare: Any = None
 ) -> np.ndarray:
-    """`component` for each feature, by default the six largest, on one scale. Returns the Axes."""
+    """`component` for several features, on one scale.
+
+    Parameters
+    ----------
+    model : fitted additive model
+    X : array-like of shape (n, p)
+        The rows whose range is drawn.
+    features : sequence, optional
+        By default, the six largest that are active.
+    truth : callable, optional
+        `truth(position, x)` is drawn solid, centred on X. The fit is then dashed.
+    compare : fitted additive model, optional
+        A second fit, such as one with `l2=0`, which is drawn dotted.
+
+    Returns
+    -------
+    ndarray of Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.additive_example(1, n=60, p=5, random_state=0)
+    >>> model = sg.SparseAdditiveRegressor().fit(data.X, data.y)
+    >>> len(sg.plot.components(model, data.X, [0, 1]))
+    2
+    """
     from matplotlib import pyplot
 
     X = _checked(X, model, compare)

@@ -34,11 +34,32 @@ def unit_ball(
     dual: bool = False,
     label: str | None = None,
 ) -> Any:
-    """The ball of the norm, or with `dual` of its dual, over two or three columns.
+    """The unit ball over two or three columns. Black lines and dots mark its creases and corners.
 
-    columns : those to show, by name or position; by default the first three, or two on flat Axes.
-    at : the other columns' values, as a vector or a dict. Those left out are 0.
-    label : for the legend. Flat balls drawn on the same Axes differ in colour and dashes.
+    Parameters
+    ----------
+    norm : GraphNorm or Problem
+    ax : matplotlib Axes, optional
+    columns : sequence, optional
+        Two or three columns, by name or position. By default the first three, or two on flat Axes.
+    at : array-like or dict, optional
+        The values of the other columns. Those left out are 0.
+    dual : bool, default False
+        Whether to draw the ball of the dual norm.
+    label : str, optional
+        For the legend. Flat balls on the same Axes differ in colour and dashes.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> norm = sg.GraphNorm(nx.path_graph(4))
+    >>> sg.plot.unit_ball(norm, columns=[0, 2], at={1: 0.3}).name
+    'rectilinear'
     """
     norm = GraphNorm.of(norm)
     ball = _slice(norm, shown_columns(norm, columns, ax), at, dual)
@@ -60,9 +81,30 @@ def unit_ball(
 def compare_balls(
     norm: GraphNorm, ax: Any = None, *, columns: Any = None, dual: bool = False, blocks: Any = None
 ) -> Array:
-    """Four Axes: the balls of the lasso, the group lasso and ridge, with unit weights, and of the norm.
+    """The balls of the lasso, the group lasso and ridge, with unit weights, beside that of the norm.
 
-    `blocks` are the group lasso's groups, by name or position: by default 0 and 1, 2 and 3, and so on.
+    Parameters
+    ----------
+    norm : GraphNorm or Problem
+    ax : four matplotlib Axes, optional
+    columns : sequence, optional
+        Two or three columns, by name or position. By default the first three, or two on flat Axes.
+    dual : bool, default False
+        Whether to draw the ball of the dual norm.
+    blocks : lists of columns, optional
+        The group lasso's groups. By default columns 0 and 1, 2 and 3, and so on.
+
+    Returns
+    -------
+    ndarray of four Axes
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> norm = sg.GraphNorm(nx.path_graph(4))
+    >>> [ax.get_title() for ax in sg.plot.compare_balls(norm, columns=[0, 2])]
+    ['lasso', 'group lasso', 'ridge', 'G,d-norm']
     """
     norm = GraphNorm.of(norm)
     if ax is not None and np.size(ax) != 4:

@@ -11,7 +11,7 @@ from matplotlib.collections import PolyCollection
 from sglmg_cvx.checks.propositions.subgradient import check_subgradient
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.plot.paths import lam_axis
-from sglmg_cvx.plot.style import BLUE, GREY, INK, PALE, RED, axes_or_new, name_ticks
+from sglmg_cvx.plot.style import BLUE, GREY, INK, PALE, RED, axes_or_new, inches, name_ticks, plain
 from sglmg_cvx.solver.solution import Solution
 
 _VERDICTS = {"optimal": (BLUE, "o"), "suboptimal": (RED, "^"), "undecided": (GREY, "s")}
@@ -20,22 +20,39 @@ _VERDICTS = {"optimal": (BLUE, "o"), "suboptimal": (RED, "^"), "undecided": (GRE
 def subgradient(source: Any, ax: Any = None) -> Any:
     """Proposition 1: each group's gradient norm as a share of its bound. Active groups must reach it.
 
-    `source` is a `Solution`, or the result of `check_subgradient`.
+    Parameters
+    ----------
+    source : fitted estimator, Solution, or the result of `check_subgradient`
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.paper_example(1, n=100, p=20)
+    >>> problem = sg.Problem(data.X, data.y, data.graph, "binomial")
+    >>> sg.plot.subgradient(sg.solve(problem, 0.05)).get_xlabel()
+    'group j'
     """
-    check = source
+    check = source = getattr(source, "solution_", source)
     if isinstance(source, Solution):
         check = check_subgradient(
             source.problem, source.lam, source.coef, source.intercept, latent=source.latent
         )
     elif not hasattr(source, "gradient_norm"):
-        raise InputError(f"source must come from solve or check_subgradient; got {type(source).__name__}.")
+        raise InputError(
+            f"source must be a fit, or come from check_subgradient; got {type(source).__name__}."
+        )
     bounded = check.bound > 0
     if not bounded.any():
         raise InputError("Every bound lam d_j is 0, so there is nothing to draw the bars against.")
     heights = np.divide(check.gradient_norm, check.bound, out=np.zeros(len(bounded)), where=bounded)
     broken = ~(check.violation <= check.tol)
 
-    ax = axes_or_new(ax, (7, 3.4))
+    ax = axes_or_new(ax, (7, 3.2 + inches([plain(name, None) for name in check.group_names])))
     kinds: dict[str, tuple[Any, dict[str, Any]]] = {
         "inactive": (~check.active & ~broken, {"facecolors": PALE, "edgecolors": GREY}),
         "active": (check.active & ~broken, {"facecolors": BLUE, "edgecolors": BLUE}),
@@ -59,9 +76,26 @@ def subgradient(source: Any, ax: Any = None) -> Any:
 
 
 def audit_path(audits: Sequence[Any], ax: Any = None) -> Any:
-    """The proved bounds on each answer's excess over the optimum, relative to its size, against lam.
+    """The proved bounds on each answer's relative excess over the optimum, against lambda.
 
-    `audits` is the result of `audit` for several lams, or a list of single audits.
+    Parameters
+    ----------
+    audits : PathAudit or list of Audit
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.paper_example(1, n=100, p=20)
+    >>> problem = sg.Problem(data.X, data.y, data.graph, "binomial")
+    >>> path = sg.solve_path(problem, n_lams=5)
+    >>> audits = sg.audit(problem, path.lams, path.coefs.round(3), path.intercepts)
+    >>> sg.plot.audit_path(audits).get_yscale()
+    'log'
     """
     audits = list(audits) if isinstance(audits, Sequence) else [audits]
     if not audits or not all(hasattr(one, "excess_upper") for one in audits):

@@ -17,10 +17,10 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import floats
 from sglmg_cvx.inputs.columns import column_mask, in_order
+from sglmg_cvx.plot.fit import fit_of, is_fit
 from sglmg_cvx.plot.layout import arrange
 from sglmg_cvx.plot.parts import parts_of
 from sglmg_cvx.plot.style import COLORS, GREY, INK, axes_or_new, plain
-from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.theory.arguments import NormOrProblem
 
 MOST_NODES = 5_000
@@ -31,18 +31,37 @@ _MOST_LABELS, _MOST_INNER_LABELS = 25, 120
 def active_graph(
     source: Any, ax: Any = None, *, beta: Any = None, shade: Any = None, positions: Any = None
 ) -> Any:
-    """The graph: nonzero predictors are dark, and each active group is shaded from its centre, a square.
+    """The graph, with nonzero predictors dark and each active group shaded from its centre, a square.
 
     Groups that come from no graph get a small square of their own. Of more than 300 predictors, only those
-    in an active group are drawn.
+    in an active group are drawn. For a large fit, `subnetwork` and `active_groups` are easier to read.
 
-    source : a `Solution`, a `Decomposition`, or a `GraphNorm` with or without `beta`.
-    shade : groups to shade in place of the active ones, by name or position.
-    positions : one (x, y) per predictor, in order or by name.
+    Parameters
+    ----------
+    source : fitted estimator, Solution, Decomposition or GraphNorm
+    ax : matplotlib Axes, optional
+    beta : array-like, optional
+        With a norm, the vector to decompose.
+    shade : sequence, optional
+        Groups to shade in place of the active ones, by name or position.
+    positions : array-like or dict, optional
+        One (x, y) per predictor, in order or by name.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import sglmg_cvx as sg
+    >>> norm = sg.GraphNorm(nx.path_graph(4))
+    >>> len(sg.plot.active_graph(norm, beta=[-1, 2, 2, 1]).patches)  # the shaded groups
+    2
     """
     norm, latent = parts_of(source, beta)
     groups, p = norm.groups, norm.groups.n_columns
-    nonzero = (source.coef if isinstance(source, Solution) else latent.sum(axis=0)) != 0
+    nonzero = (fit_of(source).sizes if is_fit(source) else latent.sum(axis=0)) != 0
     strength = np.ravel(abs(latent).sum(axis=1))
     chosen = strength > 0 if shade is None else column_mask(shade, norm.group_names, len(groups), "shade")
     whole = p <= _WHOLE_GRAPH or (shade is None and beta is None and isinstance(source, NormOrProblem))
@@ -143,8 +162,8 @@ def _label(
     size: float,
 ) -> None:
     """Short names go inside the nodes. Of long names, a large graph shows only the strongest centres'."""
-    names = {k: plain(norm.feature_names[k]) for k in shown}
-    beside = {node: plain(name) for node, name in centres.items()}
+    names = {k: plain(norm.feature_names[k], 20) for k in shown}
+    beside = {node: plain(name, 20) for node, name in centres.items()}
     if len(shown) <= _MOST_INNER_LABELS and max(map(len, names.values()), default=0) <= 3:
         for k, name in names.items():
             ink = "white" if nonzero[k] else INK

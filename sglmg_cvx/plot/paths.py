@@ -11,13 +11,15 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import floats, number, vector
+from sglmg_cvx.plot.fit import fit_of
 from sglmg_cvx.plot.style import BLUE, INK, PALE, axes_or_new, line_style, plain
 from sglmg_cvx.solver.solution import Path, Solution
 
+LAMBDA = "lambda"
 _NAMED_LINES = 10
 
 
-def lam_axis(ax: Any, lams: Array, label: str = r"$\lambda$") -> None:
+def lam_axis(ax: Any, lams: Array) -> None:
     """A log scale that falls to the right, so that the model grows as one reads. It has room for lam = 0."""
     if (lams > 0).all():
         ax.set_xscale("log")
@@ -27,7 +29,7 @@ def lam_axis(ax: Any, lams: Array, label: str = r"$\lambda$") -> None:
     elif lams.any():
         ax.set_xscale("symlog", linthresh=lams[lams > 0].min(), linscale=0.3)
     ax.xaxis.set_inverted(True)
-    ax.set_xlabel(label)
+    ax.set_xlabel(LAMBDA)
 
 
 def coefficient_path(
@@ -38,33 +40,57 @@ def coefficient_path(
     names: Sequence[Any] | None = None,
     mark: float | None = None,
 ) -> Any:
-    """Each coefficient against lam. The ten largest are named, and the rest are grey.
+    """Each coefficient against lambda. The ten largest are named, and the rest are grey.
 
-    `path` is a `Path`, a list of solutions, a fitted CV estimator, or lams with `coefs` as one row per lam.
-    `mark` draws a line at one lam, and the largest coefficients there are the ones named.
+    With several responses or classes, a line is the length of a predictor's coefficients.
+
+    Parameters
+    ----------
+    path : Path, list of solutions, CoefficientPath, fitted CV estimator or array-like
+        An array holds the values of lambda, and needs `coefs`. For a CV estimator with `standardize=True`,
+        the coefficients are per standard deviation, as `summary()` ranks them.
+    ax : matplotlib Axes, optional
+    coefs : array-like, optional
+        One row per lambda.
+    names : sequence, optional
+        One per column.
+    mark : float, optional
+        A lambda to draw a line at, by default a CV estimator's choice. The largest there are the ones named.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.paper_example(1, n=100, p=20)
+    >>> problem = sg.Problem(data.X, data.y, data.graph, "binomial")
+    >>> sg.plot.coefficient_path(sg.solve_path(problem, n_lams=10), mark=0.05).get_xlabel()
+    'lambda'
     """
-    symbol = r"$\lambda$"
+    ylabel = "coefficient"
+    if hasattr(path, "solutions") and not isinstance(path, Path) and coefs is None:
+        coefs = np.moveaxis(path.coefs, 1, -1)  # an estimator's path, in the units of X
+    elif hasattr(path, "path_"):  # a CV estimator, whose report ranks the columns in the units of the penalty
+        ylabel, mark, path = fit_of(path).unit, path.alpha_ if mark is None else mark, path.path_
     if isinstance(path, list | tuple) and path and all(isinstance(one, Solution) for one in path):
         path = Path(tuple(path))
     if names is None and hasattr(coefs, "columns"):
         names = list(coefs.columns)
-    if hasattr(path, "coef_path_"):
-        names = getattr(path, "feature_names_in_", None) if names is None else names
-        path, coefs, mark, symbol = (
-            path.alphas_,
-            path.coef_path_,
-            path.alpha_ if mark is None else mark,
-            "alpha",
-        )
-    elif isinstance(path, Path) and len(path):
-        names = path[0].problem.feature_names if names is None else names
-        path, coefs = path.lams, path.coefs if coefs is None else coefs
+    solutions = getattr(path, "solutions", ())
+    if len(solutions):
+        names = solutions[0].problem.feature_names if names is None else names
+        coefs = [solution.coef for solution in solutions] if coefs is None else coefs
+        path = path.lams if isinstance(path, Path) else path.alphas
     elif coefs is None:
         raise InputError(
             f"path must come from solve_path, be a fitted CV estimator, "
             f"or be lams with coefs=; got {type(path).__name__}."
         )
     lams, coefs = vector(path, "path", None, "lam", nonnegative=True), floats(coefs, "coefs")
+    if coefs.ndim == 3:
+        coefs, ylabel = np.linalg.norm(coefs, axis=2), f"{ylabel}: length over the responses"
     if coefs.ndim != 2 or len(coefs) != len(lams) or not coefs.size:
         raise InputError(f"coefs must have one row per lam ({len(lams)}); got shape {coefs.shape}.")
     names = list(range(coefs.shape[1]) if names is None else names)
@@ -79,29 +105,46 @@ def coefficient_path(
     marker = "o" if len(lams) == 1 else ""
     ax = axes_or_new(ax)
     for rank, k in enumerate(named):
-        ax.plot(lams, coefs[:, k], marker=marker, label=plain(names[k]), zorder=3, **line_style(rank))
+        ax.plot(lams, coefs[:, k], marker=marker, label=plain(names[k], 30), zorder=3, **line_style(rank))
     if len(others):  # one line with gaps draws far faster than thousands of lines
         with_gaps = np.vstack([coefs[:, others], np.full(len(others), np.nan)]).T.ravel()
         repeated = np.tile(np.append(lams, np.nan), len(others))
         ax.plot(repeated, with_gaps, marker=marker, color=PALE, linewidth=0.8, label=f"{len(others)} more")
     ax.plot(lams, np.zeros(len(lams)), color=INK, linewidth=0.6)
     if mark is not None:
-        ax.axvline(mark, color=INK, linewidth=1, label=f"{symbol} = {mark:.3g}")
-    lam_axis(ax, lams, symbol)
-    ax.set_ylabel("coefficient")
+        ax.axvline(mark, color=INK, linewidth=1, label=f"{LAMBDA} = {mark:.3g}")
+    lam_axis(ax, lams)
+    ax.set_ylabel(ylabel)
     if len(named) or mark is not None:
         ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), handlelength=3)
     return ax
 
 
 def cross_validation(model: Any, ax: Any = None) -> Any:
-    """The held-out loss of a fitted `GraphRegressorCV` or `GraphClassifierCV`, within one standard error.
+    """The held-out loss against lambda, with its standard error and the chosen value.
 
-    The top axis counts the nonzero coefficients.
+    The top axis counts the selected predictors.
+
+    Parameters
+    ----------
+    model : fitted GraphRegressorCV, GraphClassifierCV or GraphSurvivalCV
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.paper_example(1, n=100, p=20)
+    >>> model = sg.GraphClassifierCV(data.graph, alphas=10, cv=3).fit(data.X, data.y)
+    >>> sg.plot.cross_validation(model).get_ylabel()
+    'held-out deviance'
     """
     if not hasattr(model, "alphas_") or not hasattr(model, "cv_mean_"):
         raise InputError(
-            f"model must be a fitted GraphRegressorCV or GraphClassifierCV; got {type(model).__name__}"
+            f"model must be a fitted CV estimator, such as GraphRegressorCV; got {type(model).__name__}"
             f"{' before fit' * hasattr(model, 'alphas')}."
         )
     alphas, finite = model.alphas_, np.isfinite(model.cv_mean_)
@@ -118,11 +161,11 @@ def cross_validation(model: Any, ax: Any = None) -> Any:
     best = alphas[np.nanargmin(mean)]
     if best != model.alpha_:
         ax.axvline(best, color=INK, linewidth=1, linestyle=":", label=f"least loss: {best:.3g}")
-    lam_axis(ax, alphas, "alpha")
+    lam_axis(ax, alphas)
     ax.set_ylabel(f"held-out {_loss_name(model.scoring)}")
     counted = np.unique(np.linspace(0, len(alphas) - 1, 10).round().astype(int))
-    top = ax.secondary_xaxis("top", xlabel="nonzero coefficients")
-    top.set_xticks(alphas[counted], np.count_nonzero(model.coef_path_[counted], axis=1))
+    top = ax.secondary_xaxis("top", xlabel="selected predictors")
+    top.set_xticks(alphas[counted], [len(fit_of(model.path_.solutions[i]).ranking) for i in counted])
     top.minorticks_off()
     ax.legend(frameon=False, fontsize="small")
     return ax

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from sglmg_cvx.errors import InputError
 BLUE, ORANGE, GREEN, RED, SKY, PINK = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7"
 COLORS = (BLUE, ORANGE, GREEN, RED, SKY, PINK)
 INK, GREY, PALE = "#222222", "#888888", "#D4D4D4"
+LONGEST_NAME = 180
 _DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
 
 
@@ -40,19 +42,36 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": COLORS[index % len(COLORS)], "linestyle": _DASHES[index % len(_DASHES)]}
 
 
-def plain(name: Any, longest: int | None = 18) -> str:
-    """A user's name as a short label that matplotlib neither reads as mathematics nor hides from a legend."""
+def plain(name: Any, width: int | None = 60) -> str:
+    """A user's name, whole, as a label that matplotlib neither reads as mathematics nor hides from a legend.
+
+    It is broken into lines of `width` characters. Only a name past the size limit is shortened.
+    """
     text = " ".join(str(name).split())
-    if longest and len(text) > longest:  # names often differ only in their last characters
-        text = f"{text[: longest - 7]}\N{HORIZONTAL ELLIPSIS}{text[-6:]}"
+    if len(text) > LONGEST_NAME:  # names often differ only in their last characters
+        text = f"{text[: LONGEST_NAME - 21]}\N{HORIZONTAL ELLIPSIS}{text[-20:]}"
+    if width:  # a line may end after a space or an underscore
+        text = "\n".join(line.strip() for line in re.findall(rf".{{1,{width}}}(?:[ _]|$)|.{{{width}}}", text))
     return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")
+
+
+def inches(labels: Sequence[str]) -> float:
+    """About the width of the widest label, if it is in capital letters."""
+    return 0.08 * max((len(line) for label in labels for line in label.splitlines()), default=0)
+
+
+def nothing(ax: Any, reason: str) -> Any:
+    """Say on the Axes why they are empty."""
+    ax.text(0.5, 0.5, reason, ha="center", va="center", transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])
+    return ax
 
 
 def name_ticks(axis: Any, names: Sequence[Any], most: int = 25, *, from_last: bool = False) -> None:
     """Label the positions 0, 1, ... with these names, or with an evenly spaced few of them."""
     shown = np.arange(0, len(names), max(1, -(-len(names) // most)))
     shown = len(names) - 1 - shown if from_last else shown
-    labels = [plain(names[k]) for k in shown.tolist()]
+    labels = [plain(names[k], None) for k in shown.tolist()]
     crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels), default=0) > 50
     axis.set_ticks(
         shown, labels, rotation=90 if crowded else 0, fontsize="small" if len(labels) <= 25 else "x-small"

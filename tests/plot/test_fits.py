@@ -34,7 +34,7 @@ def test_each_figure_of_a_fit_draws_on_the_callers_axes(figure, step, path):
     ax = pyplot.subplots()[1]
     assert figure(path[step], ax) is ax
     ax.figure.canvas.draw()
-    with pytest.raises(sg.InputError, match=r"Solution|solve"):
+    with pytest.raises(sg.InputError, match="source must be"):
         figure(path)
 
 
@@ -102,7 +102,7 @@ def test_the_curve_is_the_estimators():
     ax.figure.canvas.draw()
     assert np.array_equal(ax.lines[0].get_xydata().T, [model.alphas_, model.cv_mean_])
     assert ax.lines[1].get_xdata()[0] == model.alpha_
-    assert legend(plot.coefficient_path(model))[-1] == f"alpha = {model.alpha_:.3g}"
+    assert legend(plot.coefficient_path(model))[-1] == f"lambda = {model.alpha_:.3g}"
 
 
 def test_active_bars_touch_the_bound_and_a_wrong_answer_is_marked(path):
