@@ -5,13 +5,14 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ImportError('Figures need matplotlib. Install it, or run pip install ".[plot]" in a clone.')
 
-from sglmg_cvx.plot.additive import component, components, selection
+from sglmg_cvx.plot.additive import component, components
 from sglmg_cvx.plot.balls import compare_balls, unit_ball
 from sglmg_cvx.plot.checks import audit_path, subgradient
 from sglmg_cvx.plot.explorer import explore
 from sglmg_cvx.plot.network import active_graph
 from sglmg_cvx.plot.parts import decomposition
 from sglmg_cvx.plot.paths import coefficient_path, cross_validation
+from sglmg_cvx.plot.resampling import selection
 from sglmg_cvx.plot.selected import active_groups, coefficients, subnetwork
 
 __all__ = [

@@ -99,23 +99,6 @@ def components(
     return np.array(axes)
 
 
-def selection(frequencies: Any, ax: Any = None, *, top: int = 15) -> Any:
-    """The `top` features that `selection_frequencies` found most often."""
-    from sglmg_cvx.inputs.arguments import whole_number
-    from sglmg_cvx.learn.bootstrap import SelectionFrequencies
-
-    if not isinstance(frequencies, SelectionFrequencies):
-        kind = type(frequencies).__name__
-        raise InputError(f"frequencies must come from selection_frequencies; got {kind}.")
-    leaders = frequencies.ranking[: whole_number(top, "top", least=1, most=MOST_PANELS)]
-    ax = axes_or_new(ax, (6.4, 1.0 + 0.22 * len(leaders)))
-    ax.barh(range(len(leaders)), frequencies.frequencies[leaders], color=BLUE)
-    ax.set_yticks(range(len(leaders)), [plain(frequencies.names[j]) for j in leaders])
-    ax.set(xlim=(0, 1), ylim=(len(leaders) - 0.5, -0.5))
-    ax.set_xlabel(f"share of {len(frequencies.selected)} resamples that select it")
-    return ax
-
-
 def _checked(X: Any, model: Any, compare: Any) -> np.ndarray:
     # Imported here so that the other figures do not load scikit-learn.
     from sglmg_cvx.learn.additive.components import AdditiveModel

@@ -139,7 +139,7 @@ def _frame(ax: Any, points: Array) -> float:
     ax.set(xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin), aspect="equal")
     ax.set_axis_off()
     area = ax.get_position(original=True).size.prod() * ax.figure.bbox.size.prod() * (72 / ax.figure.dpi) ** 2
-    return float(np.clip(0.42 * (area / count) ** 0.5, 2, 20))
+    return float(np.clip(0.42 * (area / count) ** 0.5, 2, longest=24))
 
 
 def _shade(ax: Any, centre: Array, ends: Array, color: str, size: float, crowded: bool) -> None:
@@ -162,8 +162,8 @@ def _label(
     size: float,
 ) -> None:
     """Short names go inside the nodes. Of long names, a large graph shows only the strongest centres'."""
-    names = {k: plain(norm.feature_names[k], 20) for k in shown}
-    beside = {node: plain(name, 20) for node, name in centres.items()}
+    names = {k: plain(norm.feature_names[k], longest=24) for k in shown}
+    beside = {node: plain(name, longest=24) for node, name in centres.items()}
     if len(shown) <= _MOST_INNER_LABELS and max(map(len, names.values()), default=0) <= 3:
         for k, name in names.items():
             ink = "white" if nonzero[k] else INK

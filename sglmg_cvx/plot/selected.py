@@ -165,18 +165,19 @@ def subnetwork(model: Any, ax: Any = None, *, top: int = 40) -> Any:
     """
     fit = fit_of(model)
     problem, lengths = fit.solution.problem, fit.solution.lengths
-    if not problem.from_graph:
+    if not problem.from_graph and getattr(model, "graph_", None) is None:
         raise InputError("model must have a graph to draw; it has groups. Use plot.active_groups(model).")
     leaders = _leaders(fit, top, "top")
     centres = np.argsort(-lengths, kind="stable")[: min(top // 4, np.count_nonzero(lengths))]
-    shown = np.append(leaders, np.setdiff1d(centres, leaders))
+    own_group = _own_groups(model, fit)
+    shown = np.append(leaders, np.setdiff1d(np.flatnonzero(np.isin(own_group, centres)), leaders))
     names = [plain(fit.names[k], width=None) for k in shown]
     radius, margin = max(1.2, 0.036 * len(shown)), inches(names) + 0.25
     ax = axes_or_new(ax, (max(5.0, 2 * (radius + margin)), 2 * (radius + margin) + 1))
     if not len(shown):
         return nothing(ax, "every coefficient is zero")
 
-    graph = nx.from_scipy_sparse_array(problem.groups.incidence[shown][:, shown])
+    graph = nx.from_scipy_sparse_array(problem.groups.incidence[own_group[shown]][:, shown])
     graph.remove_edges_from(list(nx.selfloop_edges(graph)))
     angles = _around_a_circle(graph)
     places = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -191,14 +192,14 @@ def subnetwork(model: Any, ax: Any = None, *, top: int = 40) -> Any:
         curve = Curve([places[one], bend, places[other]], [Curve.MOVETO, Curve.CURVE3, Curve.CURVE3])
         ax.add_artist(PathPatch(curve, **style))
     legend = _marks(ax, fit, shown, places)
-    for name, place, degrees, length in zip(names, places, np.degrees(angles), lengths[shown], strict=True):
+    for name, place, degrees, j in zip(names, places, np.degrees(angles), own_group[shown], strict=True):
         left = place[0] < 0
         turned = {
             "rotation": degrees + 180 * left,
             "rotation_mode": "anchor",
             "ha": "right" if left else "left",
         }
-        font = {"fontsize": _FONT, "fontweight": "bold" if length else "normal", "va": "center"}
+        font = {"fontsize": _FONT, "fontweight": "bold" if lengths[j] else "normal", "va": "center"}
         ax.annotate(name, place, 10 * place, textcoords="offset points", **turned, **font)
     reach = 1 + margin / radius
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
@@ -211,6 +212,16 @@ def subnetwork(model: Any, ax: Any = None, *, top: int = 40) -> Any:
 
 def _leaders(fit: Fit, count: int, argument: str) -> Array:
     return fit.ranking[: whole_number(count, argument, least=1, most=MOST_NAMES)]
+
+
+def _own_groups(model: Any, fit: Fit) -> Array:
+    """For each coefficient, the neighbourhood of its column. The dummies of a category share one."""
+    problem = fit.solution.problem
+    if problem.from_graph:
+        return np.arange(len(fit.names))
+    from sglmg_cvx.learn.categories import Dummies  # the other figures do not load scikit-learn
+
+    return Dummies.of(problem.group_names, model.levels_).only(fit.names).sources
 
 
 def _lines(labels: list[str]) -> float:

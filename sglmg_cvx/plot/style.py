@@ -42,14 +42,14 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": COLORS[index % len(COLORS)], "linestyle": _DASHES[index % len(_DASHES)]}
 
 
-def plain(name: Any, width: int | None = 60) -> str:
+def plain(name: Any, width: int | None = 60, longest: int = LONGEST_NAME) -> str:
     """A user's name, whole, as a label that matplotlib neither reads as mathematics nor hides from a legend.
 
-    It is broken into lines of `width` characters. Only a name past the size limit is shortened.
+    It is broken into lines of `width` characters. Only a name of more than `longest` is shortened.
     """
     text = " ".join(str(name).split())
-    if len(text) > LONGEST_NAME:  # names often differ only in their last characters
-        text = f"{text[: LONGEST_NAME - 21]}\N{HORIZONTAL ELLIPSIS}{text[-20:]}"
+    if len(text) > longest:  # names often differ only in their last characters
+        text = f"{text[: longest - 7]}\N{HORIZONTAL ELLIPSIS}{text[-6:]}"
     if width:  # a line may end after a space or an underscore
         text = "\n".join(line.strip() for line in re.findall(rf".{{1,{width}}}(?:[ _]|$)|.{{{width}}}", text))
     return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$")

@@ -61,7 +61,8 @@ def test_a_hundred_pathways_are_legible_with_whole_names_signs_and_sizes(model):
     for sign, marks in zip((1, -1), ax.collections, strict=True):
         pairs = [(genes[int(x)], names[int(y)]) for x, y in marks.get_offsets()]
         values = coef[[gene for gene, _ in pairs]].to_numpy()
-        assert marks.get_sizes() == pytest.approx(150 * sign * values / coef.abs().max())
+        assert marks.get_sizes() == pytest.approx(np.maximum(150 * sign * values / coef.abs().max(), 4))
+        assert (sign * values > 0).all()
         marked |= set(pairs)
     assert {name for _, name in marked} == set(names)
     assert marked == {(gene, name) for gene in genes for name in names if gene in PATHWAYS[name]}
@@ -77,6 +78,14 @@ def test_the_subnetwork_has_the_graphs_edges_between_its_nodes():
     assert drawn == set(map(frozenset, graph.subgraph(name_at.values()).edges)) != set()
     bold = {text.get_text() for text in ax.texts if text.get_fontweight() == "bold"}
     assert bold == set(model.active_groups_) & set(name_at.values())
+
+
+def test_the_dummies_of_a_category_have_its_edges():
+    table = pd.DataFrame({"a": STANDARD[:, 0], "stage": np.where(STANDARD[:, 1] > 0, "I", "II"), "b": Y})
+    model = sg.GraphRegressor(nx.Graph([("a", "stage")]), alpha=1e-3).fit(table, STANDARD[:, :2].sum(axis=1))
+    ax = plot.subnetwork(model)
+    assert {"a", "stage=I", "stage=II"} <= set(texts(ax.texts))
+    assert len(ax.patches) == 3
 
 
 @pytest.mark.parametrize(
