@@ -53,6 +53,8 @@ from .norm.decomposition import Decomposition as Decomposition
 from .norm.graph_norm import GraphNorm as GraphNorm
 from .pickling import restore as restore
 from .proof.certificate import Certificate as Certificate
+from .solver.certify import ConeCertificate as ConeCertificate
+from .solver.certify import certify as certify
 from .solver.conic.latent_model import latent_model as latent_model
 from .solver.enclose import enclose as enclose
 from .solver.problem import Problem as Problem

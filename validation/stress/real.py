@@ -61,7 +61,7 @@ def network_arguments(folder: Path, seed: int = 0, n: int = 295) -> dict[str, An
     return {"X": X, "y": rng.random(n) < expit(eta.to_numpy()), "graph": graph}
 
 
-def _arguments(data: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+def real_arguments(data: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     for name, response, family, suffix in _GROUPED:
         yield name, family, grouped_arguments(data / name, response, suffix)
     visits = _table(data / "docvisits", "data")
@@ -76,6 +76,6 @@ def _arguments(data: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
 
 
 def real_cases(data: Path) -> Iterator[Case]:
-    for name, family, arguments in _arguments(data):
+    for name, family, arguments in real_arguments(data):
         for ratio in _RATIOS:
             yield Case(f"{name}, {family}, {ratio:g} lambda_max", arguments | {"family": family}, ratio)
