@@ -1,10 +1,10 @@
-"""python -m validation.stress [--count N] [--first SEED] [--seeds SEED ...] [--data FOLDER] [--jobs J]"""
+"""python -m validation.stress: `--help` lists the options."""
 
 from __future__ import annotations
 
 import argparse
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,24 +13,33 @@ from tqdm import tqdm
 
 from validation.stress.problems import Case, random_case
 from validation.stress.real import real_cases
+from validation.stress.tools import TRIALS
 from validation.stress.verdict import CRASHED, UNCERTIFIED, WRONG, Verdict, judge
 
 _MOST_UNCERTIFIED = 0.001  # the share of problems that may end in `CertificationError`
 
 
-def run(title: str, cases: Iterable[Case], jobs: int) -> bool:
-    verdicts: list[Verdict] = []
-    results = Parallel(jobs, return_as="generator")(delayed(judge)(case) for case in cases)
-    for verdict in tqdm(results, desc=title, disable=None):
-        verdicts.append(verdict)
-        if verdict.outcome.isupper():
-            tqdm.write(f"{verdict.outcome} {verdict.name}\n  {verdict.detail}")
-    counts, slowest = Counter(v.outcome for v in verdicts), max(verdicts, key=lambda v: v.seconds)
-    print(f"{title}: {len(verdicts)} in all; " + ", ".join(f"{n} {kind}" for kind, n in counts.most_common()))
-    print(f"  worst relative gap {max(v.relative_gap for v in verdicts):.2g}")
-    print(f"  {sum(v.seconds for v in verdicts):.0f} s of solving")
+def run(title: str, cases: Iterable[Case], tools: list[str], jobs: int) -> bool:
+    by_tool: dict[str, list[Verdict]] = defaultdict(list)
+    results = Parallel(jobs, return_as="generator")(delayed(judge)(case, tools) for case in cases)
+    for result in tqdm(results, desc=title, disable=None):
+        for tool, verdict in {"solve": result, **result.tools}.items():
+            by_tool[tool].append(verdict)
+            if verdict.outcome.isupper():
+                tqdm.write(f"{verdict.outcome} {tool}, {verdict.name}\n  {verdict.detail}")
+                sys.stdout.flush()
+
+    slowest, passed = max(by_tool["solve"], key=lambda verdict: verdict.seconds), True
+    print(f"{title}: worst relative gap {max(verdict.relative_gap for verdict in by_tool['solve']):.2g}")
     print(f"  slowest: {slowest.seconds:.1f} s, {slowest.name}")
-    return not (counts[WRONG] or counts[CRASHED]) and counts[UNCERTIFIED] <= _MOST_UNCERTIFIED * len(verdicts)
+    for tool, verdicts in by_tool.items():
+        counts, seconds = Counter(v.outcome for v in verdicts), sum(v.seconds for v in verdicts)
+        outcomes = ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
+        print(f"  {tool}: {len(verdicts)} in {seconds:.0f} s; {outcomes}")
+        passed &= counts[WRONG] + counts[CRASHED] == 0 and counts[UNCERTIFIED] <= _MOST_UNCERTIFIED * len(
+            verdicts
+        )
+    return passed
 
 
 def main() -> int:
@@ -40,13 +49,16 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=2000, help="random problems")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--seeds", type=int, nargs="+", help="only these seeds")
+    parser.add_argument(
+        "--tools", nargs="*", choices=TRIALS, default=[*TRIALS], help="what to run after solve"
+    )
     parser.add_argument("--data", type=Path, help="also the data sets that validation/stress/real.py lists")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     seeds = options.seeds or range(options.first, options.first + options.count)
-    passed = not seeds or run("random problems", map(random_case, seeds), options.jobs)
+    passed = not seeds or run("random problems", map(random_case, seeds), options.tools, options.jobs)
     if options.data:
-        passed &= run("real data", real_cases(options.data), options.jobs)
+        passed &= run("real data", real_cases(options.data), options.tools, options.jobs)
     return 0 if passed else 1
 
 

@@ -2,126 +2,170 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from mpmath import exp, fsum, log, mp, mpf, sqrt
+from mpmath import fsum, mp, mpf, sqrt
+from numpy import ndarray as Array
+from scipy import sparse
 
 import sglmg_cvx as sg
+from validation.stress.losses import FORMULAS as FORMULAS
+from validation.stress.losses import RowByRow, exact, exact_loss
 
 DIGITS = 80
-Formula = Callable[[mpf, mpf], mpf]
 
 
-def _xlogx(x: mpf) -> mpf:
-    return x * log(x) if x > 0 else mpf(0) if x == 0 else mp.inf
-
-
-# loss(eta, y), and the infimum over eta of loss + r eta.
-_CANONICAL_GAMMA = (
-    lambda eta, y: -log(-eta) - y * eta if eta < 0 else mp.inf,
-    lambda r, y: 1 + log(y - r) if r < y else -mp.inf,
-)
-FORMULAS: dict[str, tuple[Formula, Formula]] = {
-    "gaussian": (lambda eta, y: (y - eta) ** 2 / 2, lambda r, y: r * y - r * r / 2),
-    "binomial": (lambda eta, y: log(1 + exp(eta)) - y * eta, lambda r, y: -_xlogx(y - r) - _xlogx(1 - y + r)),
-    "poisson": (lambda eta, y: exp(eta) - y * eta, lambda r, y: y - r - _xlogx(y - r)),
-    "gamma-log": (lambda eta, y: y * exp(-eta) + eta, lambda r, y: (1 + r) * (1 + log(y)) - _xlogx(1 + r)),
-    "gamma": _CANONICAL_GAMMA,
-    "exponential": _CANONICAL_GAMMA,
-    "weibull": _CANONICAL_GAMMA,
-}
-
-
-def _exact(value: Any) -> mpf:
-    numerator, denominator = value.as_integer_ratio()
-    return mpf(numerator) / denominator
-
-
-def _product(matrix: np.ndarray, vector: list[mpf]) -> list[mpf]:
+def product(matrix: Array, vector: Array) -> Array:
     """In integers, which is exact for the matrix and many times quicker than `mpmath.matrix`."""
-    shift = 53 - int(np.frexp(matrix)[1].min(initial=0))
+    fractions, exponents = np.frexp(matrix)
+    lowest = int(exponents.min(initial=0))
     extra = 4 * DIGITS - max((mp.mag(x) for x in vector if x), default=0)
-    integers = np.frompyfunc(int, 1, 1)(np.ldexp(matrix, shift))
+    integers = np.ldexp(fractions, 53).astype(np.int64).astype(object) << (exponents - lowest).astype(object)
     totals = integers @ np.array([int(mp.ldexp(x, extra)) for x in vector], dtype=object)
-    return [mp.ldexp(mpf(total), -shift - extra) for total in totals]
+    return np.array([mp.ldexp(mpf(total), lowest - 53 - extra) for total in totals], dtype=object)
 
 
-class ExactProblem:
+class Columns:
+    """The design and the penalty, with one column for each coefficient and then one for each intercept."""
+
+    def __init__(self, problem: sg.Problem, lam: float) -> None:
+        X = problem.X.toarray() if sparse.issparse(problem.X) else problem.X
+        X, (lower, upper) = X[problem.rows], getattr(problem, "bounds", (-np.inf, np.inf))
+        self.count = count = 1 if problem.family.name == "cox" else problem.data.offset.size // len(X)
+        self.X = np.kron(np.column_stack([X, np.full(len(X), float(problem.intercept))]), np.eye(count))
+        offset = problem.offset[problem.rows].reshape(len(X), -1)
+        self.offset = np.broadcast_to(offset, (len(X), count)).ravel()
+
+        def spread(values: Any, of_intercept: float) -> Array:
+            return np.append(np.broadcast_to(values, X.shape[1]), of_intercept).repeat(count)
+
+        self.ridge, self.l1 = (
+            spread(problem.ridge, 0),
+            spread(getattr(problem, "l1_weights", 0.0), 0) * (lam > 0),
+        )
+        self.lower, self.upper = spread(lower, -np.inf), spread(upper, np.inf)
+        self.groups = [
+            (np.asarray(group)[:, None] * count + np.arange(count)).ravel() for group in problem.groups
+        ]
+        self.weights = problem.group_weights.tolist()
+        self.price = spread(
+            np.where(problem.unpenalized, 0.0, np.inf), 0
+        )  # the cheapest way to hold a column
+        for group, d in zip(self.groups, self.weights, strict=True):
+            self.price[group] = np.minimum(self.price[group], d if lam or d == np.inf else 0.0)
+        self.costless = (self.price == 0) & (self.ridge == 0) & (self.l1 == 0)
+
+    def stacked(self, intercept: Any, coef: Array) -> Array:
+        return np.append(coef, np.broadcast_to(intercept, self.count))
+
+
+class ExactProblem(Columns):
     """Use it inside `mp.workdps(DIGITS)`."""
 
     def __init__(self, problem: sg.Problem, lam: float) -> None:
-        w = np.ones(len(problem.y)) if problem.sample_weight is None else problem.sample_weight
-        total, power = fsum(w), getattr(problem.family, "shape", 1)
-        self.problem, self.lam, self.X, self.offset = (
-            problem,
-            mpf(lam),
-            problem.X[w > 0],
-            problem.offset[w > 0],
-        )
-        self.v, self.y = [mpf(x) / total for x in w[w > 0]], [mpf(x) ** power for x in problem.y[w > 0]]
-        self.loss, self.infimum = FORMULAS[problem.family.name]
-        self.price = np.where(problem.unpenalized, 0.0, np.inf)  # the cheapest way to hold each column
-        for group, d in zip(problem.groups, problem.group_weights, strict=True):
-            self.price[group] = np.minimum(self.price[group], d if lam or d == np.inf else 0.0)
+        super().__init__(problem, lam)
+        self.lam, self.loss = mpf(lam), exact_loss(problem)
 
-    def primal(self, intercept: float, coef: np.ndarray, latent: np.ndarray) -> mpf:
+    def eta(self, beta: Array) -> Array:
+        used = np.flatnonzero(beta)
+        return product(self.X[:, used], beta[used]) + self.offset
+
+    def without_norm(self, beta: Array) -> mpf:
+        """The loss and the column terms."""
+        if (beta < self.lower).any() or (beta > self.upper).any():
+            return mp.inf
+        return self.loss.value(self.eta(beta)) + fsum(
+            beta * beta * self.ridge / 2 + np.abs(beta) * self.l1 * self.lam
+        )
+
+    def primal(self, intercept: Any, coef: Array, latent: Array) -> mpf:
         """P, with the norm bounded by the rows of `latent`, and by single columns for what they leave."""
-        beta, used = [mpf(b) for b in coef], np.flatnonzero(coef)
-        eta = _product(self.X[:, used], [beta[k] for k in used])
-        rows = zip(self.v, eta, self.offset, self.y, strict=True)
-        value = fsum(v * self.loss(e + intercept + o, y) for v, e, o, y in rows)
-        value += fsum(r * b * b for r, b in zip(self.problem.ridge.tolist(), beta, strict=True)) / 2
+        beta, latent = exact(self.stacked(intercept, coef)), latent.reshape(len(self.groups), -1)
+        value = self.without_norm(beta)
         for j in np.flatnonzero(latent.any(axis=1)):
-            if not np.isin(np.flatnonzero(latent[j]), self.problem.groups[j]).all():
+            if not np.isin(np.flatnonzero(latent[j]), self.groups[j]).all():
                 return mp.inf
-            length = sqrt(fsum(latent[j][latent[j] != 0], squared=True))
-            value += self.lam * self.problem.group_weights[j] * length
+            value += self.lam * self.weights[j] * sqrt(fsum(latent[j][latent[j] != 0], squared=True))
         for k in np.flatnonzero(self.price > 0):
             if left := beta[k] - fsum(latent[:, k][latent[:, k] != 0]):
                 value += self.lam * self.price[k] * abs(left) if self.price[k] < np.inf else mp.inf
         return value
 
-    def _nearly_orthogonal(self, r: list[mpf], flat: np.ndarray) -> list[mpf]:
-        """Take out the rounding error's share of the unpenalised columns, staying inside the domain."""
-        columns = np.column_stack([np.full(len(r), float(self.problem.intercept)), self.X[:, flat]])
-        overlap = _product(columns.T, [v * x for v, x in zip(self.v, r, strict=True)])
-        room = np.array([min(abs(x), abs(y - x), abs(1 + x)) for x, y in zip(r, self.y, strict=True)], float)
-        system = columns.T * np.array(self.v, dtype=float) * room
-        sizes = np.linalg.norm(system, axis=1) + 1e-300
-        moves = room * np.linalg.lstsq(system / sizes[:, None], np.array(overlap, dtype=float) / sizes)[0]
-        return [x - move for x, move in zip(r, moves.tolist(), strict=True)]
+    def _residual(self, witness: Array) -> Array:
+        return witness if self.loss.witness_is_residual else self.loss.residual(witness)
 
-    def dual(self, witness: np.ndarray, intercept: float, coef: np.ndarray) -> mpf:
-        """A lower bound on P among the points that share these unpenalised coefficients."""
-        ridge, beta, free = self.problem.ridge.tolist(), [mpf(b) for b in coef], self.price == 0
-        flat = np.flatnonzero(free & (self.problem.ridge == 0))
-        r = self._nearly_orthogonal([_exact(x) for x in witness], flat)
-        weighted = [v * x for v, x in zip(self.v, r, strict=True)]
-        g = _product(self.X.T, weighted)
-        held = intercept * fsum(weighted) + fsum(g[k] * beta[k] for k in flat)
-        a = [g[k] if free[k] else ridge[k] * beta[k] for k in range(len(g))]
-        shrink = mpf(1)
-        for group, d in zip(self.problem.groups, self.problem.group_weights.tolist(), strict=True):
-            if length := sqrt(fsum((g[k] - a[k] for k in group), squared=True)):
-                shrink = min(shrink, self.lam * d / length) if d < np.inf else shrink
-        rows = zip(self.v, r, self.y, self.offset.tolist(), strict=True)
-        value = fsum(v * (self.infimum(shrink * x, y) - shrink * x * o) for v, x, y, o in rows)
-        return (
-            value
-            - shrink * held
-            - fsum((shrink * x) ** 2 / (2 * c) for x, c in zip(a, ridge, strict=True) if c)
+    def _nearly_orthogonal(self, witness: Array, flat: Array) -> Array:
+        """Newton's step on the flat columns, which takes the rounding error's share of them out of r."""
+        columns = self.X[:, flat & self.X.any(axis=0)]
+        if columns.size == 0:
+            return witness
+        triangle = np.linalg.qr(self.loss.root(witness, columns), mode="r")
+        sizes = np.linalg.norm(triangle, axis=0) + 1e-300
+        inverse = np.linalg.pinv(triangle / sizes, rcond=1e-14) / sizes[:, None]
+        overlap = product(columns.T, self.loss.v * self._residual(witness))
+        move = product(columns, product(inverse, product(inverse.T, overlap)))
+        if isinstance(self.loss, RowByRow) and self.loss.witness_is_residual:
+            return witness - move * self.loss.curvature(witness)
+        return witness + move
+
+    def _norm_share(self, g: Array, beta: Array, latent: Array | None) -> Array:
+        """u in g = u + a: what the column terms cannot take of g, which is left to the norm."""
+        q, reach = g - beta * self.ridge, exact(self.l1) * self.lam
+        above = np.where(self.upper > 0, np.maximum(q - reach, 0), 0)
+        u = above + np.where(self.lower < 0, np.minimum(q + reach, 0), 0)
+        for k in np.flatnonzero(
+            (beta != 0) & ((beta == self.lower) | (beta == self.upper)) & (self.price > 0)
+        ):
+            assert latent is not None
+            j = np.abs(latent[:, k]).argmax()
+            u[k] = self.lam * self.weights[j] * latent[j, k] / sqrt(fsum(latent[j], squared=True))
+        return np.where(self.price > 0, u, mpf(0))
+
+    def _column_conjugate(self, k: int, a: mpf) -> mpf:
+        """The most that a b - h_k(b) can be."""
+        excess, room = abs(a) - self.lam * self.l1[k], float(self.upper[k] if a > 0 else -self.lower[k])
+        if excess <= 0:
+            return mpf(0)
+        b = min(excess / self.ridge[k], mpf(room)) if self.ridge[k] else mpf(room)
+        return b * (excess - b * self.ridge[k] / 2) if b < mp.inf else mp.inf
+
+    def tangent(self, witness: Array, beta: Array, latent: Array | None) -> tuple[mpf, Array]:
+        """A lower bound on P where the flat coefficients are these, and a u with u'b <= lam ||b||."""
+        # 1. A costless column counts as flat, unless the gradient presses it against a bound.
+        flat = self.costless.copy()
+        for k in np.flatnonzero(flat & ((beta == self.lower) | (beta == self.upper))):
+            (slope,) = product(self.X.T[[k]], self.loss.v * self._residual(witness))
+            flat[k] = beta[k] != (self.upper[k] if slope > 0 else self.lower[k])
+        witness = self._nearly_orthogonal(witness, flat)
+        r = self._residual(witness)
+        g = product(self.X.T, self.loss.v * r)
+
+        # 2. Shrink until the norm's constraints hold, and each column's conjugate is finite.
+        u, shrink = self._norm_share(g, beta, latent), mpf(1)
+        for group, d in zip(self.groups, self.weights, strict=True):
+            if d < np.inf and (length := sqrt(fsum(u[group], squared=True))):
+                shrink = min(shrink, self.lam * d / length)
+        a, paying = g - u, np.flatnonzero(~flat & (self.price < np.inf))
+        for k in paying:
+            if self.l1[k] and self._column_conjugate(k, a[k] * (1 + 64 * mp.eps)) == mp.inf:
+                shrink = min(shrink, self.lam * self.l1[k] / abs(a[k]) * (1 - 64 * mp.eps))
+
+        value = self.loss.infimum(witness, r, shrink) - shrink * fsum(self.loss.v * r * self.offset)
+        value -= shrink * fsum(g[flat] * beta[flat]) + fsum(
+            self._column_conjugate(k, shrink * a[k]) for k in paying
         )
+        return value, u * shrink
 
 
 def contradiction(solution: sg.Solution) -> str | None:
     """What is wrong with the certificate, if mpmath finds anything."""
-    proved = solution.certificate
+    proved, latent = solution.certificate, solution.latent.toarray()
     with mp.workdps(DIGITS):
-        exact = ExactProblem(solution.problem, solution.lam)
-        primal = exact.primal(solution.intercept, solution.coef, solution.latent.toarray())
-        dual = exact.dual(solution.witness, solution.intercept, solution.coef)
+        problem = ExactProblem(solution.problem, solution.lam)
+        beta = exact(problem.stacked(solution.intercept, solution.coef))
+        primal = problem.primal(solution.intercept, solution.coef, latent)
+        dual, _ = problem.tangent(exact(solution.witness), beta, latent)
         rounding = mpf(10) ** (20 - DIGITS) * (abs(primal) + proved.scale)
         if not proved.lower - rounding <= primal <= proved.upper + rounding:
             return f"the objective {mp.nstr(primal, 20)} is outside [{proved.lower!r}, {proved.upper!r}]"

@@ -1,4 +1,4 @@
-"""Solve one case, and judge the outcome."""
+"""Solve one case, run the other tools on its solution, and judge each outcome."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import math
 import time
 import traceback
 import warnings
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,18 +16,21 @@ import sglmg_cvx as sg
 from validation.stress.exact import contradiction
 from validation.stress.problems import Case
 from validation.stress.refusals import has_no_minimiser, is_collinear
+from validation.stress.tools import TRIALS
 
 # Outcomes in capitals are faults.
 UNCERTIFIED, WRONG, CRASHED = "UNCERTIFIED", "WRONG", "CRASHED"
+MOST_CELLS_FOR_TOOLS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
     name: str
-    outcome: str  # "certified", the cause of a refusal that is right, or a fault
-    seconds: float
-    relative_gap: float = 0.0
+    outcome: str = "passed"  # or "certified", the cause of a refusal that is right, or a fault
     detail: str = ""
+    seconds: float = 0.0
+    relative_gap: float = 0.0
+    tools: dict[str, Verdict] = field(default_factory=dict)
 
 
 def lam_of(case: Case) -> float:
@@ -37,18 +42,19 @@ def lam_of(case: Case) -> float:
     return case.ratio * float(np.abs(problem.y**power @ problem.X).max()) / len(problem.y)
 
 
-def _refusal(case: Case, lam_is_zero: bool, error: Exception) -> str:
+def _refusal(case: Case, lam: float, error: Exception) -> str:
     if isinstance(error, sg.InputError):
         return "out of range" if case.out_of_range else WRONG
     if isinstance(error, sg.NoMinimizerError):
-        return "no minimiser" if has_no_minimiser(case.problem, lam_is_zero) else WRONG
-    if "collinear" in str(error):
-        return "collinear" if is_collinear(case.problem, lam_is_zero) else WRONG
+        return "no minimiser" if has_no_minimiser(case.problem, lam) else WRONG
+    if "collinear up to rounding but" in str(error):
+        return "collinear" if is_collinear(case.problem, lam) else WRONG
     return UNCERTIFIED
 
 
-def judge(case: Case) -> Verdict:
-    start, lam = time.process_time(), None
+def judge(case: Case, tools: Iterable[str] = ()) -> Verdict:
+    """`tools` are keys of `TRIALS`."""
+    start, lam = time.process_time(), 1.0  # an error before lam is known is about the null model
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*were left out")
@@ -56,9 +62,26 @@ def judge(case: Case) -> Verdict:
         solution = sg.solve(case.problem, lam, method=case.method)
     except (sg.InputError, sg.NoMinimizerError, sg.CertificationError) as error:
         seconds = time.process_time() - start
-        return Verdict(case.name, _refusal(case, lam == 0, error), seconds, detail=str(error))
+        return Verdict(case.name, _refusal(case, lam, error), str(error), seconds)
     except Exception:
-        return Verdict(case.name, CRASHED, time.process_time() - start, detail=traceback.format_exc(-2))
+        return Verdict(case.name, CRASHED, traceback.format_exc(-2), time.process_time() - start)
     seconds, gap = time.process_time() - start, solution.certificate.relative_gap
     fault = contradiction(solution) if gap <= 1e-12 else "the tolerance was not met"
-    return Verdict(case.name, WRONG if fault else "certified", seconds, gap, fault or "")
+    small = len(case.problem.y) * solution.coef.size <= MOST_CELLS_FOR_TOOLS
+    trials = {name: _trial(name, case, solution) for name in tools if small}
+    return Verdict(case.name, WRONG if fault else "certified", fault or "", seconds, gap, trials)
+
+
+def _trial(name: str, case: Case, solution: sg.Solution) -> Verdict:
+    start, verdict = time.process_time(), Verdict(case.name)
+    try:
+        if faults := list(
+            TRIALS[name](case, solution, np.random.default_rng(zlib.crc32(case.name.encode())))
+        ):
+            verdict.outcome, verdict.detail = WRONG, "; ".join(faults)
+    except sg.CertificationError as error:
+        verdict.outcome, verdict.detail = UNCERTIFIED, str(error)
+    except Exception:
+        verdict.outcome, verdict.detail = CRASHED, traceback.format_exc(-2)
+    verdict.seconds = time.process_time() - start
+    return verdict
