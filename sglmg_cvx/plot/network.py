@@ -139,7 +139,7 @@ def _frame(ax: Any, points: Array) -> float:
     ax.set(xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin), aspect="equal")
     ax.set_axis_off()
     area = ax.get_position(original=True).size.prod() * ax.figure.bbox.size.prod() * (72 / ax.figure.dpi) ** 2
-    return float(np.clip(0.42 * (area / count) ** 0.5, 2, longest=24))
+    return float(np.clip(0.42 * (area / count) ** 0.5, 2, 20))
 
 
 def _shade(ax: Any, centre: Array, ends: Array, color: str, size: float, crowded: bool) -> None:
