@@ -10,9 +10,9 @@ import numpy as np
 from sglmg_cvx.checks.audit.verdict import audit
 from sglmg_cvx.cli.inputs import Inputs, load, read_lams
 from sglmg_cvx.cli.output import Result
-from sglmg_cvx.cli.records import problem_record
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.files.coefficients import Candidates, read_coefficients
+from sglmg_cvx.files.results import problem_record
 from sglmg_cvx.solver.problem import Problem
 
 

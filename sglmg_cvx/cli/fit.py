@@ -11,9 +11,9 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from sglmg_cvx.cli.estimator import make_estimator
 from sglmg_cvx.cli.inputs import Inputs, load, refuse_unused
-from sglmg_cvx.cli.output import Result
-from sglmg_cvx.cli.records import coefficient_table, fit_record, problem_record, settings_record
+from sglmg_cvx.cli.output import Result, coefficient_columns
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.files.results import model_record
 from sglmg_cvx.learn.graph.summary import labels_note
 
 UNLIKE_SCALES = 100
@@ -53,12 +53,9 @@ def report(model: Any, labels: list[str] | None) -> Result:
     """Of a fitted estimator, tuned or not."""
     summary, solution, tuned = model.summary(), model.solution_, hasattr(model, "alphas_")
     problem, active, lam = solution.problem, summary.active_groups, model.alpha_ if tuned else model.alpha
-    record = problem_record(problem, labels) | settings_record(model)
-    record |= fit_record(solution, lam, model.intercept_, model.coef_)
-    if isinstance(model.graph, str):
-        record["graph"] = {"alpha": model.graph_.graph["alpha"], "edges": list(model.graph_.edges)}
+    record = model_record(model) | {"labels": labels}
     tables = {
-        "coefficients": coefficient_table(problem, ["coef"], [model.intercept_], [model.coef_]),
+        "coefficients": coefficient_columns(record["features"], ["coef"], [model.intercept_], [model.coef_]),
         "active_groups": {
             "group": [str(name) for name in active.index],
             **{name: active[name] for name in ("size", "weight", "length")},

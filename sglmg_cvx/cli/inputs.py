@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,11 @@ from sglmg_cvx.files.groups import read_groups
 from sglmg_cvx.files.matching import Key
 from sglmg_cvx.files.numbers import is_number, to_number
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.grouping import WEIGHT_EXPONENTS
+from sglmg_cvx.inputs.tables import require_complete
 from sglmg_cvx.model.losses import Family, family_from, named_families
 from sglmg_cvx.model.losses.weibull import Weibull
+from sglmg_cvx.reports import listing
 
 
 @dataclass(frozen=True)
@@ -44,41 +45,62 @@ def refuse_unused(options: Namespace, names: Sequence[str], needed: str) -> None
             raise InputError(f"--{name.replace('_', '-')} applies only {needed}.")
 
 
-def load(options: Namespace, notes: list[str]) -> Inputs:
-    family = _family(options)
+def data_source(options: Namespace, notes: list[str]) -> Source:
     decimal = {"point": ".", "comma": ",", None: None}[options.decimal]
-    source = Source(Path(options.data), options.encoding, decimal, notes)
-    data = DataFile(source, options.ignore)
+    return Source(Path(options.data), options.encoding, decimal, notes)
+
+
+def complete_rows(
+    options: Namespace, notes: list[str], X: pd.DataFrame, others: Iterable[pd.Series]
+) -> np.ndarray:
+    """Which rows to use. Without --drop-missing, all the gaps are reported at once."""
+    table = pd.concat([*others, X], axis=1)
+    complete = ~table.isna().to_numpy(bool).any(axis=1)
+    if dropped := len(complete) - int(complete.sum()):
+        share = f"{dropped:,} of {len(complete):,} rows"
+        if not options.drop_missing or not complete.any():
+            drop = f"pass --drop-missing to leave out {share}" if complete.any() else "leave out such columns"
+            require_complete({options.data: table}, remedy=f"Fill them in, or {drop}.")
+        notes.append(
+            f"dropped {share}, which have missing values in {listing(table.columns[table.isna().any()])}."
+        )
+    return complete
+
+
+def load(options: Namespace, notes: list[str]) -> Inputs:
+    family, source = _family(options), data_source(options, notes)
+    data = DataFile(source, options.ignore, options.transpose)
     for column in options.keep:
         data.keep(column, "--keep")
     unpenalized = [data.keep(column, "--unpenalized") for column in options.unpenalized]
-    y, labels = data.variable(options.response, "--response", labels=family.name == "binomial"), None
+    response = data.variable(options.response, "--response", labels=family.name == "binomial")
+    given = {"sample_weight": ("--weights", options.weights), "offset": ("--offset", options.offset)}
+    variables = {
+        key: data.variable(where, option) for key, (option, where) in given.items() if where is not None
+    }
+    X = data.predictors()
+
+    keep = complete_rows(options, notes, X, [response, *variables.values()])
+    X, y, labels = X[keep].reset_index(drop=True), np.array(response[keep].tolist()), None
+    per_row = {keyword: values[keep].to_numpy() for keyword, values in variables.items()}
     if family.name == "binomial":
         y, labels = _zero_one(y, options.positive, notes)
     else:
         refuse_unused(options, ["positive"], "with --family binomial")
         if options.family is None and len(np.unique(y)) == 2:
             notes.append("the response has two values; for logistic regression, pass --family binomial.")
-    per_row = {
-        keyword: data.variable(where, option)
-        for keyword, option, where in (
-            ("sample_weight", "--weights", options.weights),
-            ("offset", "--offset", options.offset),
-        )
-        if where is not None
-    }
-    X = data.predictors(y, binary=labels is not None)
+    data.refuse_copies(X, y, labels is not None)
     penalty = _penalty(options, source, list(X.columns)) | {"unpenalized": unpenalized}
     graph_params = {"alpha": options.graph_alpha, "criterion": options.graph_criterion}
-    given = {name: value for name, value in graph_params.items() if value is not None}
-    return Inputs(source, X, y, labels, per_row, family, penalty, given)
+    graph_params = {name: value for name, value in graph_params.items() if value is not None}
+    return Inputs(source, X, y, labels, per_row, family, penalty, graph_params)
 
 
 def read_lams(texts: list[str], source: Source) -> np.ndarray:
     """Numbers, or one file of them."""
     path, column = split_column(texts[0])
     if len(texts) == 1 and path and not is_number(texts[0]):
-        return read_vector(source.sibling(path), "--lam", column)[0]
+        return read_vector(source.sibling(path), "--lam", column)[0].to_numpy()
     values = [to_number(text, ".") for text in texts]
     if not all(value is not None and 0 <= value < np.inf for value in values):
         raise InputError(f"--lam must be one file, or numbers from 0 up, such as 0.05; got {listing(texts)}.")
@@ -127,11 +149,13 @@ def _penalty(options: Namespace, source: Source, columns: list[str]) -> dict[str
         groups = read_groups(source.sibling(options.groups), columns, options.first_index)
     elif options.graph in (None, "estimate"):
         refuse_unused(options, ["first_index"], "to a --graph or --groups file")
-    if weights.lower() not in WEIGHT_EXPONENTS:
+    if weights.lower() not in (*WEIGHT_EXPONENTS, "calibrated"):
         path, column = split_column(weights)
         if not path:
-            raise InputError(f"--group-weights must be paper, sqrt, unit or a file; got {weights!r}.")
+            raise InputError(
+                f"--group-weights must be paper, sqrt, unit, calibrated or a file; got {weights!r}."
+            )
         names = list(groups or columns)
         rows: dict[str, Any] = {"shape": (len(names),), "wanted": [Key(0, "group", names)]}
-        weights, _ = read_vector(source.sibling(path), "--group-weights", column, **rows)
+        weights = read_vector(source.sibling(path), "--group-weights", column, **rows)[0].to_numpy()
     return {"graph": graph, "groups": groups, "group_weights": weights}

@@ -42,7 +42,7 @@ def _run(arguments: Sequence[str] | None) -> int:
     output.save(result, options, notes)
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
-    text = output.as_json(result, options, notes) if options.json else result.text
+    text = output.as_json(options.command, result.record, notes) if options.json else result.text
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     return 0 if result.passed else NOT_PASSED

@@ -58,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, purpose: str, *sections: Callable[[Any], None]) -> None:
         subparser = commands.add_parser(name, help=purpose, description=purpose, epilog=EXIT_STATUS)
+        subparser.set_defaults(json=False, out=None, plot=None)
         for add_section in sections:
             add_section(subparser)
 
@@ -69,12 +70,14 @@ def build_parser() -> argparse.ArgumentParser:
     command(
         "audit", "bound how far another solver's answers are from optimal", _data, _model, _audit, _output
     )
+    command("predict", "predict for new rows, from the result.json of a fit", _predict)
+    command("explore", "write a web page for exploring the norm", _explore)
     command("export", "write the reference problems with their proved optima", _export)
     return parser
 
 
 def _data(parser: Any) -> None:
-    parser.add_argument("data", metavar="DATA", help="a CSV or TSV table, gzipped or not, one row per case")
+    parser.add_argument("data", metavar="DATA", help="a table: CSV or TSV, Excel, Parquet, GCT, a GEO series")
     add = parser.add_argument_group(
         "data (each VALUES is a column of DATA, a file, or FILE:COLUMN)"
     ).add_argument
@@ -90,6 +93,12 @@ def _data(parser: Any) -> None:
     add("--ignore", **columns, help="columns that are not predictors")
     add("--keep", **columns, help="predictors that look like identifiers")
     add("--unpenalized", **columns, help="covariates that escape the penalty")
+    _reading(add)
+
+
+def _reading(add: Any) -> None:
+    add("--transpose", action="store_true", help="DATA has a row per predictor and a column per case")
+    add("--drop-missing", action="store_true", help="leave out the rows that have a missing value")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, for files that leave it in doubt")
     add("--encoding", default="utf-8", help="of all input files (default: utf-8)")
 
@@ -100,11 +109,14 @@ def _model(parser: Any) -> None:
     families = "gaussian (default), binomial, poisson, gamma, gamma-log, exponential, or weibull with --shape"
     add("--family", type=str.lower, help=families)
     add("--shape", type=_POSITIVE, help="the Weibull family's known shape")
-    one_of(
-        "--graph", metavar="FILE", help="edge list, adjacency matrix, STRING, SIF or GraphML; or 'estimate'"
+    one_of("--graph", metavar="FILE", help="an edge list, a matrix, SIF, GraphML, GML, ...; or 'estimate'")
+    one_of("--groups", metavar="FILE", help="GMT, GMX, labels, or the columns group and feature")
+    add(
+        "--group-weights",
+        default="paper",
+        metavar="RULE",
+        help="paper (default), sqrt, unit, calibrated, a file",
     )
-    one_of("--groups", metavar="FILE", help="GMT, or a table with the columns group and feature")
-    add("--group-weights", default="paper", metavar="RULE", help="paper (default), sqrt, unit, or a file")
     add("--min-score", type=_NONNEGATIVE, metavar="S", help="keep edges with at least this score")
     add("--first-index", type=int, choices=(0, 1), help="read numbers as column positions, counted from this")
     estimated = section.add_mutually_exclusive_group().add_argument
@@ -160,6 +172,24 @@ def _audit(parser: Any) -> None:
     add("--tol", type=_POSITIVE, default=1e-8, help="the relative excess that passes (default: 1e-8)")
 
 
+def _predict(parser: Any) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="the result.json of fit or path, or its folder")
+    add("data", metavar="DATA", help="a table with the columns that the model uses, in any order")
+    add("--lam", type=_NONNEGATIVE, metavar="L", help="which fit of a path")
+    add("--offset", metavar="VALUES", help="a column of DATA, a file, FILE:COLUMN or a number")
+    _reading(add)
+    _output(parser, has_figure=False)
+
+
+def _explore(parser: Any) -> None:
+    add = parser.add_argument
+    add("--out", dest="page", default="norm.html", metavar="FILE", help="the page (default: norm.html)")
+    add("--graph", metavar="FILE", help="of 3 to 30 nodes (default: a path of four)")
+    add("--min-score", type=_NONNEGATIVE, metavar="S", help="keep edges with at least this score")
+    add("--encoding", default="utf-8", help="of the graph's file (default: utf-8)")
+
+
 def _export(parser: Any) -> None:
     add, one_of = parser.add_argument, parser.add_mutually_exclusive_group(required=True).add_argument
     one_of("folder", nargs="?", metavar="FOLDER", help="new or empty")
@@ -170,11 +200,11 @@ def _export(parser: Any) -> None:
     add("--digits", type=_whole(1), default=30, help="of each optimum (default: 30)")
     add("--overwrite", action="store_true", help="replace the files of an earlier export")
     add("--json", action="store_true", help="print the names as one JSON object")
-    parser.set_defaults(out=None, plot=None)
 
 
-def _output(parser: Any) -> None:
+def _output(parser: Any, has_figure: bool = True) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object in place of the report")
     add("--out", metavar="PATH", help="a folder for all results, or one .json or .csv file")
-    add("--plot", metavar="FILE", help="draw the result in a .png, .pdf or .svg file")
+    if has_figure:
+        add("--plot", metavar="FILE", help="draw the result in a .png, .pdf or .svg file")

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import json
-import math
 import os
 from argparse import Namespace
 from collections.abc import Callable
@@ -16,14 +14,24 @@ from typing import Any
 
 import numpy as np
 
-from sglmg_cvx import __version__
 from sglmg_cvx.errors import InputError
+from sglmg_cvx.files.results import as_json, write_whole
 
-FORMAT_VERSION = 1  # of the JSON object and the tables; raise it when a field goes or changes its meaning
-TABLES = ("coefficients", "active_groups", "cv", "path", "audit")
+TABLES = ("coefficients", "active_groups", "cv", "path", "audit", "predictions")
 FIGURE_KINDS = (".png", ".pdf", ".svg")
 OTHER_KINDS = (".txt", ".tsv", ".xlsx", ".xls", ".gz", ".rds", *FIGURE_KINDS)  # not meant as folders
-FILE_OPTIONS = ("data", "response", "weights", "offset", "graph", "groups", "group_weights", "coef", "lam")
+FILE_OPTIONS = (
+    "model",
+    "data",
+    "response",
+    "weights",
+    "offset",
+    "graph",
+    "groups",
+    "group_weights",
+    "coef",
+    "lam",
+)
 
 Table = dict[str, Any]  # columns by name
 
@@ -37,22 +45,6 @@ class Result:
     tables: dict[str, Table] = field(default_factory=dict)
     panels: list[Callable[[Any, Any], Any]] = field(default_factory=list)  # of the plot module and Axes
     passed: bool = True
-
-
-def as_json(result: Result, options: Namespace, notes: list[str]) -> str:
-    head = {"format_version": FORMAT_VERSION, "command": options.command, "version": __version__}
-    return json.dumps(_plain(head | result.record | {"notes": notes}), allow_nan=False)
-
-
-def _plain(value: Any) -> Any:
-    """JSON has no NaN and no infinity: they become null."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def check_targets(options: Namespace) -> None:
@@ -69,6 +61,7 @@ def check_targets(options: Namespace) -> None:
     given = [getattr(options, name, "") for name in FILE_OPTIONS]
     texts = [text for value in given for text in np.atleast_1d(value) if isinstance(text, str)]
     inputs = [path for text in texts for path in (text, text.rpartition(":")[0]) if os.path.exists(path)]
+    inputs += [path for text in texts if os.path.exists(path := os.path.join(text, "result.json"))]
     for target in targets:
         if os.path.isdir(target):
             raise InputError(f"{target} cannot be written: it is a folder.")
@@ -94,9 +87,9 @@ def save(result: Result, options: Namespace, notes: list[str]) -> None:
         for target in targets:
             name = target.stem if len(targets) > 1 else next(iter(result.tables))
             if target.suffix.lower() == ".json":
-                files[target] = f"{as_json(result, options, notes)}\n".encode()
+                files[target] = f"{as_json(options.command, result.record, notes)}\n".encode()
             elif name in result.tables:
-                files[target] = _as_csv(result.tables[name]).encode()
+                files[target] = as_csv(result.tables[name]).encode()
             elif os.path.exists(target):
                 notes.append(f"{target} is not from this command, and was left as it was.")
     if options.plot is not None:
@@ -104,28 +97,7 @@ def save(result: Result, options: Namespace, notes: list[str]) -> None:
     write_whole(files)
 
 
-def write_whole(files: dict[Path, bytes]) -> None:
-    """Each file appears complete or not at all, and none does until all have been written."""
-    drafts: dict[Path, Path] = {}
-    try:
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-            with draft.open("wb") as file:
-                drafts[path] = draft
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
-
-
-def _as_csv(table: Table) -> str:
+def as_csv(table: Table) -> str:
     text = io.StringIO()
     rows = zip(*(np.asarray(column, dtype=object).tolist() for column in table.values()), strict=True)
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in (list(table), *rows))
@@ -135,6 +107,12 @@ def _as_csv(table: Table) -> str:
 def _cell(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula; the apostrophe keeps it text."""
     return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def coefficient_columns(features: list[str], headers: list[str], intercepts: Any, coefs: Any) -> Table:
+    """As R's `coef()` lays it out, which is what `audit` reads: the intercept first, a column per fit."""
+    columns = np.column_stack([intercepts, coefs])
+    return {"name": ["(Intercept)", *features], **dict(zip(headers, columns, strict=True))}
 
 
 def _figure(result: Result, kind: str) -> bytes:

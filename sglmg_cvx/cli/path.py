@@ -8,9 +8,9 @@ import numpy as np
 
 from sglmg_cvx.cli.estimator import make_estimator
 from sglmg_cvx.cli.inputs import load, read_lams, refuse_unused
-from sglmg_cvx.cli.output import Result
-from sglmg_cvx.cli.records import coefficient_table, fit_record, problem_record, settings_record
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.cli.output import Result, coefficient_columns
+from sglmg_cvx.files.results import fit_record, problem_record, settings_record
+from sglmg_cvx.reports import listing
 
 
 def run(options: Namespace, notes: list[str]) -> Result:
@@ -33,11 +33,11 @@ def run(options: Namespace, notes: list[str]) -> Result:
     proved = f"Every fit is certified; the worst relative gap is {path.solutions.worst_relative_gap:.2g}."
 
     fits = zip(path.solutions, lams, path.intercepts, path.coefs, strict=True)
-    record = problem_record(problem, inputs.labels) | settings_record(model)
+    record = problem_record(problem, inputs.labels) | settings_record(model, "offset" in inputs.per_row)
     record["fits"] = [fit_record(*fit) for fit in fits]
     headers = [f"s{k}" for k in range(len(lams))]
     tables = {
-        "coefficients": coefficient_table(problem, headers, path.intercepts, path.coefs),
+        "coefficients": coefficient_columns(record["features"], headers, path.intercepts, path.coefs),
         "path": {"lam": lams, **{name: np.asarray(table[name]) for name in table}},
     }
     panels = [lambda plot, ax: plot.coefficient_path(lams, ax, coefs=path.coefs, names=path.columns)]

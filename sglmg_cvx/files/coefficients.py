@@ -14,7 +14,7 @@ from sglmg_cvx.files.identifiers import counts_rows
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.table import Table, read_table
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 INTERCEPT_WORDS = ("intercept", "xintercept", "const", "b0")
 LAMBDA_WORDS = ("lam", "lambda", "penalty")

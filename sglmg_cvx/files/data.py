@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import unicodedata
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,79 +12,81 @@ import pandas as pd
 from sglmg_cvx.files.genes_in_rows import read_cases
 from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
 from sglmg_cvx.files.matching import Key, keys_of, match_rows
-from sglmg_cvx.files.names import Names
-from sglmg_cvx.files.numbers import MISSING, MISSING_TEXT, is_number
+from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.table import Table, read_table
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 
 class DataFile:
-    """Take each per-row variable with `variable`; `predictors` is then the columns that are left."""
+    """Take each per-row variable with `variable`; `predictors` is then the columns that are left.
+
+    Missing values come as NaN or None, so that they can be reported together.
+    """
 
     def __init__(self, source: Source, ignore: Sequence[str] = (), transpose: bool = False) -> None:
         self.table = table = read_cases(source, transpose)
-        self._kept: set[int] = set()
+        self.identifiers = [*identifier_columns(table), *table.annotations]
         self._taken = {_position(table, name, "--ignore") for name in ignore}
-        self._identifiers = [*identifier_columns(table), *table.annotations]
+        self._kept: set[int] = set()
         self._doubts: dict[int, str] = {}
 
     def keep(self, name: str, option: str) -> str:
         """Make a column a predictor, whatever it looks like, and give its name as the header spells it."""
         k = _position(self.table, name, option)
         self._kept.add(k)
-        self._identifiers = [other for other in self._identifiers if other != k]
+        self.identifiers = [other for other in self.identifiers if other != k]
         return self.table.names[k]
 
-    def variable(self, where: str, option: str, labels: bool = False) -> np.ndarray:
+    def variable(self, where: str, option: str, labels: bool = False) -> pd.Series:
         """`where` is a column of the table, a file, or FILE:COLUMN. With `labels`, text is allowed."""
-        path, column = ("", where) if where in self.table.names else split_column(where)
         table = self.table
+        path, column = ("", where) if where in table.names else split_column(where)
         if not path or (column and os.path.samefile(path, table.source.path)):
-            k = _position(table, column, option, "neither a file nor")
-            self._taken.add(k)
+            self._taken.add(k := _position(table, column, option, "neither a file nor"))
             return _values(table, k, labels)
-        source, columns = table.source.sibling(path), len(table.names) - len(self._identifiers)
-        values, key = read_vector(source, option, column, labels, (len(table), columns), keys_of(table))
+        shape = len(table), len(table.names) - len(self.identifiers)
+        values, key = read_vector(table.source.sibling(path), option, column, labels, shape, keys_of(table))
         if key and not key.is_identifier:
             self._doubts[key.position] = f"pairs the rows with those of {path}, like an identifier"
         return values
 
-    def predictors(self, response: np.ndarray, binary: bool = False) -> pd.DataFrame:
-        """A copy of the response is refused: for a `binary` one, under any two labels."""
+    def predictors(self, categorical: Sequence[str] = ()) -> pd.DataFrame:
+        """Columns of text, and those named in `categorical`, are pandas categories."""
         table = self.table
-        if set_aside := [table.names[k] or "row names" for k in self._identifiers if k not in self._taken]:
+        declared = [self.keep(name, "--categorical") for name in categorical]
+        if set_aside := [table.names[k] or "row names" for k in self.identifiers if k not in self._taken]:
             table.source.note(f"not used as predictors, since they describe the rows: {listing(set_aside)}.")
-        unused = self._taken.union(self._identifiers)
-        chosen = [k for k in range(len(table.names)) if k not in unused]
+        chosen = sorted(set(range(len(table.names))).difference(self._taken, self.identifiers))
         if not chosen:
             raise table.source.error("has no predictor column. Are its cells separated by , ; or tabs?")
+        columns = {}
         for k in chosen:
-            self._check_predictor(k)
-        values = np.column_stack([table.numbers(k) for k in chosen])
+            if not (name := table.names[k]):
+                raise table.source.error(f"column {k + 1} has no name in the header. Name it or remove it.")
+            if doubt := self._doubts.get(k) or why_doubtful(table, k):
+                self._refuse_unless_kept(name, doubt)
+            is_category = name in declared or not table.is_numeric(k)
+            columns[name] = self._category(k, name in declared) if is_category else table.numbers(k, False)
+        return pd.DataFrame(columns)
+
+    def _category(self, k: int, is_declared: bool) -> pd.Categorical:
+        raise self.table.cell_error(0, k, f"is not a number. Pass --ignore {self.table.names[k]!r}.")
+
+    def refuse_copies(self, X: pd.DataFrame, response: np.ndarray, has_labels: bool) -> None:
+        """No predictor may equal the response or, if either holds labels, be the same under other labels."""
         _, first_rows, codes = np.unique(response, return_index=True, return_inverse=True)
-        relabelled = values[first_rows[codes]] if binary else response[:, None]
-        copies = (values == relabelled).all(axis=0) & (np.ptp(values, axis=0) > 0)
-        for k in np.array(chosen)[copies]:
-            self._refuse_unless_kept(k, "is a copy of the response")
-        return pd.DataFrame(values, columns=[table.names[k] for k in chosen])
+        numeric, categories = X.select_dtypes("number"), X.select_dtypes("category")
+        coded = pd.DataFrame({name: column.cat.codes for name, column in categories.items()}, X.index)
+        for frame, any_coding in ((numeric, has_labels), (coded, True)):
+            values = frame.to_numpy()
+            is_copy = (values == (values[first_rows[codes]] if any_coding else response[:, None])).all(axis=0)
+            for name in frame.columns[is_copy]:
+                if frame[name].nunique() == len(first_rows) > 1:
+                    self._refuse_unless_kept(name, "is a copy of the response")
 
-    def _check_predictor(self, k: int) -> None:
-        table, name, cells = self.table, self.table.names[k], self.table.columns[k]
-        if not name:
-            raise table.source.error(f"column {k + 1} has no name in the header. Name it or remove it.")
-        if not table.is_numeric(k):
-            remedy = f"Recode the column as numbers, or pass --ignore {name!r}."
-            row = next(
-                i for i, cell in enumerate(cells) if cell.lower() not in MISSING and not is_number(cell)
-            )
-            raise table.cell_error(row, k, f"is not a number. {remedy}")
-        if doubt := self._doubts.get(k) or why_doubtful(table, k):
-            self._refuse_unless_kept(k, doubt)
-
-    def _refuse_unless_kept(self, k: int, fault: str) -> None:
-        if k not in self._kept:
-            name = self.table.names[k]
+    def _refuse_unless_kept(self, name: str, fault: str) -> None:
+        if self.table.names.index(name) not in self._kept:
             raise self.table.source.error(
                 f"column {name!r} {fault}. Pass --ignore {name!r}, or --keep {name!r} if it is a predictor."
             )
@@ -105,7 +107,7 @@ def read_vector(
     labels: bool = False,
     shape: tuple[int, ...] = (),
     wanted: Sequence[Key] = (),
-) -> tuple[np.ndarray, Key | None]:
+) -> tuple[pd.Series, Key | None]:
     """One column of a file, in the order of the data's rows, and which of the `wanted` keys gave that order.
 
     `shape` is the number of values needed and, if they belong to a table, its number of columns.
@@ -117,6 +119,11 @@ def read_vector(
         hint += " If the data has a column per case, pass --transpose." * (count in shape[1:])
         raise source.error(f"{option} needs {shape[0]} values; got {count}.{hint}")
     chosen = [_position(table, column, option)] if column else list(range(len(table.names)))
+    # A column may be called as the option is: sample_weight for --weights, weight for --group-weights.
+    stem = option.rpartition("-")[2].removesuffix("s")
+    chosen = [
+        k for k in chosen if re.fullmatch(f"(sample|group|l1)?{stem}s?", word(table.names[k]))
+    ] or chosen
     keys = keys_of(table, without=chosen if len(chosen) == 1 else ())
     chosen = [k for k in chosen if k not in [key.position for key in keys if key.is_identifier]]
     keys = [key for key in keys if [key.position] != chosen]
@@ -134,7 +141,7 @@ def read_vector(
     order = match[1].order(match[0])
     if order != sorted(order):
         source.note("rows were put in the order of the data, by their names.")
-    return values[order], match[0]
+    return values[order].reset_index(drop=True), match[0]
 
 
 def _position(table: Table, name: str, option: str, nor: str = "not") -> int:
@@ -144,15 +151,12 @@ def _position(table: Table, name: str, option: str, nor: str = "not") -> int:
     return table.names.index(found)
 
 
-def _values(table: Table, k: int, labels: bool) -> np.ndarray:
+def _values(table: Table, k: int, labels: bool) -> pd.Series:
+    """Labels that differ only in case are one label."""
     if not labels or table.is_numeric(k):
-        return table.numbers(k)
+        return pd.Series(table.numbers(k, finite=False), name=table.names[k])
     spelling: dict[str, str] = {}
-    cells = [unicodedata.normalize("NFC", cell) for cell in table.columns[k]]
-    for row, cell in enumerate(cells):
-        if cell.lower() in MISSING_TEXT:
-            raise table.cell_error(row, k, "is missing. Fill it in, or remove the row.")
-        spelling.setdefault(cell.casefold(), cell)
-        if len(spelling) > 2:
-            raise table.cell_error(row, k, f"is a third label, after {listing(list(spelling.values())[:2])}.")
-    return np.array([spelling[cell.casefold()] for cell in cells])
+    cells = [cell and spelling.setdefault(cell.casefold(), cell) for cell in table.texts(k)]
+    if respelled := set(table.texts(k)) - set(cells):
+        table.source.note(f"labels are matched regardless of case: {listing(sorted(map(str, respelled)))}.")
+    return pd.Series(cells, dtype=object, name=table.names[k])

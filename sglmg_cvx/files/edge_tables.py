@@ -13,7 +13,7 @@ from sglmg_cvx.files.numbers import MISSING, is_number
 from sglmg_cvx.files.rows import NUMBERED_NAME, Row, find_header, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.table import Table, as_table, require_distinct
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 # Headers of the two ends, the likeliest first.
 END_WORDS = (

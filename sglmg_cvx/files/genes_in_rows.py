@@ -11,7 +11,7 @@ from sglmg_cvx.files.numbers import is_number
 from sglmg_cvx.files.rows import Row, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.table import Table, as_table, collect, require_distinct
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 NAME_HEADERS = ("id", "name", "gene", "entrez", "probe", "feature", "symbol")
 

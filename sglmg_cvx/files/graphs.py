@@ -22,7 +22,7 @@ from sglmg_cvx.files.networks import EDGE_WITH_ATTRIBUTES, PARSERS, read_network
 from sglmg_cvx.files.numbers import to_number
 from sglmg_cvx.files.rows import HEAD_ROWS, STORED, read_matrix_market, read_rows
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 
 def read_graph(

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
 from sglmg_cvx.files.identifiers import counts_rows
-from sglmg_cvx.files.names import Names, word
+from sglmg_cvx.files.names import Names, cleaned_text, word
 from sglmg_cvx.files.rows import find_header, read_rows
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 GROUP_WORDS = (
     *("group", "groupname", "groupid", "pathway", "pathwayname", "pathwayid", "geneset", "gsname"),
@@ -46,9 +45,7 @@ def read_groups(
     spelling = names.translate(source, (member for _, member in pairs), first_index) if columns else {}
     groups: dict[str, dict[str, None]] = {}
     for group, member in pairs:
-        # Names that look the same are the same, whatever their spaces and the code points of their accents.
-        name = " ".join(unicodedata.normalize("NFC", group).split())
-        groups.setdefault(name, {})[spelling.get(member, member)] = None
+        groups.setdefault(cleaned_text(group), {})[spelling.get(member, member)] = None
     cases = Counter(map(word, groups))
     if alike := [name for name in groups if cases[word(name)] > 1]:
         source.note(f"read as different groups, although only case or punctuation differs: {listing(alike)}.")

@@ -9,7 +9,7 @@ from sglmg_cvx.files.identifiers import counts_rows, identifier_columns, whole_n
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.table import Table
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 ROW_NUMBER_WORDS = ("", "x", "1", "unnamed0", "index", "rownames", "rowname")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 # Genes such as MARCH1 and SEPT2, and what a spreadsheet makes of them; both as `_loose` leaves them.
 MONTHS = {"feb": "02", "mar": "03", "apr": "04", "sep": "09", "oct": "10", "nov": "11", "dec": "12"}
@@ -24,6 +24,11 @@ DATES = (
 def word(header: str) -> str:
     """A header cell without case and punctuation: "#Node 1" is "node1"."""
     return re.sub(r"[\W_]", "", header.casefold())
+
+
+def cleaned_text(text: str) -> str:
+    """With one kind of space, and one code point for each accented letter."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _plain(name: str) -> str:

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import networkx as nx
 import pandas as pd
 
-from sglmg_cvx.errors import InputError
+from sglmg_cvx.errors import InputError, warn
 from sglmg_cvx.files import graphs, groups
 from sglmg_cvx.files.genes_in_rows import read_cases
 from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
-from sglmg_cvx.files.source import Source
-
-
-class ReadWarning(UserWarning):
-    """A reader made a choice, or left something out."""
+from sglmg_cvx.files.source import ReadWarning, Source, as_path
 
 
 def read_table(
@@ -152,11 +146,9 @@ def _as_text(columns: Iterable[Any] | None) -> list[str] | None:
 
 @contextmanager
 def _reading(path: str | PathLike, encoding: str, decimal: str | None) -> Iterator[Source]:
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"path must be a file's name; got {type(path).__name__}.")
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ','; got {decimal!r}.")
-    source = Source(Path(path), encoding, decimal)
+    source = Source(as_path(path), encoding, decimal)
     yield source
     for note in source.notes:
-        warnings.warn(note, ReadWarning, stacklevel=4)
+        warn(ReadWarning(note))

@@ -6,6 +6,7 @@ import gzip
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +21,16 @@ CONTENTS = {
 NOT_READ = """.rds .rda .rdata .npy .npz .mat .h5 .hdf5 .h5ad .loom .gctx .sav .dta .sas7bdat .xpt .feather
     .arrow .pkl .pickle .gpickle .joblib .zip .tar .tgz .bz2 .xz .7z .pdf .docx .html .soft .cls .cel .cys
     .cx .cx2 .xgmml .kgml .gpml .owl .obo .dot .gv .adjlist .gephi .numbers"""
+
+
+class ReadWarning(UserWarning):
+    """A reader made a choice, or left something out."""
+
+
+def as_path(path: Any) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path must be a file's name; got {type(path).__name__}.")
+    return Path(path).expanduser()
 
 
 @dataclass(frozen=True)

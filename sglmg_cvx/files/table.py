@@ -7,14 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from sglmg_cvx.files.names import word
+from sglmg_cvx.files.names import cleaned_text, word
 from sglmg_cvx.files.numbers import MISSING, MISSING_TEXT, decimal_mark, is_number, plain_numbers, to_number
 from sglmg_cvx.files.rows import Row, find_header, note_title, read_rows
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.inputs.arguments import listing
+from sglmg_cvx.reports import listing
 
 MAX_CELLS = 25_000_000
 IDENTIFIER_WORDS = {"id", "sampleid", "subjectid", "patientid", "rownames", "rowname", "rowid", "unnamed0"}
@@ -50,7 +52,7 @@ class Table:
         """Whether most of column k is numbers; `numbers` then refuses the cells that are not."""
         if plain_numbers(self.columns[k][:200], "."):
             return True
-        sample = [cell for cell in self.columns[k][:200] if cell.lower() not in MISSING]
+        sample = list(islice((cell for cell in self.columns[k] if cell.lower() not in MISSING), 200))
         return 2 * sum(map(is_number, sample)) >= len(sample)
 
     def numbers(self, k: int, finite: bool = True) -> np.ndarray:
@@ -65,11 +67,15 @@ class Table:
             raise self.cell_error(row, k, "is missing or infinite. Fill it in, or remove the row.")
         return numbers
 
-    def values(self, k: int) -> np.ndarray:
-        """Numbers or else text, with NaN and None where a value is missing."""
-        if self.is_numeric(k):
-            return self.numbers(k, finite=False)
-        return np.array([None if cell.lower() in MISSING_TEXT else cell for cell in self.columns[k]], object)
+    def texts(self, k: int) -> list[str | None]:
+        """None where a value is missing. Texts that look the same are the same."""
+        cleaned = {
+            cell: cleaned_text(cell) for cell in set(self.columns[k]) if cell.lower() not in MISSING_TEXT
+        }
+        return list(map(cleaned.get, self.columns[k]))
+
+    def values(self, k: int) -> Any:
+        return self.numbers(k, finite=False) if self.is_numeric(k) else self.texts(k)
 
     def cell_error(self, row: int, k: int, fault: str) -> Exception:
         place, line = ("row", self.lines[k]) if self.is_transposed else ("column", self.lines[row])

@@ -194,3 +194,29 @@ def test_a_full_disk_leaves_the_earlier_results_whole(run, monkeypatch):
     monkeypatch.setattr(os, "fsync", fsync)
     assert "No space" in run(f"fit {MODEL} --lam 0.2 --out fit", status=2)[1]
     assert {path: path.read_bytes() for path in Path("fit").iterdir()} == before
+
+
+def test_missing_values_are_reported_together_or_dropped(run, write):
+    gaps = X.assign(y=Y, unused=np.nan)
+    gaps.loc[[3, 5], "a"] = gaps.loc[5, "c"] = gaps.loc[7, "y"] = np.nan
+    command = f"fit {write('gaps.csv', gaps.to_csv())} --response y --ignore unused --lam 0.1"
+    message = run(command, 2)[1]
+    assert "'a': 2, 'y': 1, 'c': 1" in message
+    assert "--drop-missing to leave out 3 of 40 rows" in message
+    record = run(f"{command} --drop-missing --json")
+    assert record["coef"] == pytest.approx(
+        Lasso(0.1, tol=1e-14).fit(X.drop([3, 5, 7]), Y.drop([3, 5, 7])).coef_
+    )
+    assert any("dropped 3 of 40 rows" in note for note in record["notes"])
+
+
+def test_a_transposed_table_gives_the_same_fit(run, write):
+    write("genes.csv", X.assign(y=Y).rename(index="s{}".format).T.to_csv())
+    turned = run("fit genes.csv --transpose --response y --graph edges.csv --lam 0.1 --json")
+    assert turned["coef"] == run(f"fit {MODEL} --lam 0.1 --json")["coef"]
+
+
+def test_explore(run):
+    assert run("explore --graph edges.csv --out page.html") == "Wrote page.html; open it in a browser.\n"
+    assert "=d" in Path("page.html").read_text(encoding="utf-8")
+    assert "is an input" in run("explore --graph edges.csv --out edges.csv", 2)[1]

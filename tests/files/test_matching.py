@@ -12,7 +12,7 @@ def response(write, data, file, where="y.csv", ignore=()):
     table = DataFile(Source(Path(write("X.csv", data.replace(" ", "\n")))), ignore)
     write("y.csv", file.replace(" ", "\n"))
     y = table.variable(where, "--response")
-    table.predictors(y)
+    table.predictors()
     return y.tolist()
 
 

@@ -43,7 +43,9 @@ VARIANTS = {
 def read(name, response="y"):
     data = DataFile(Source(Path(name)))
     y = data.variable(response, "--response")
-    return data.predictors(y).to_dict("list"), y.tolist()
+    X = data.predictors()
+    data.refuse_copies(X, y.to_numpy(), has_labels=False)
+    return X.to_dict("list"), y.tolist()
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -62,7 +64,6 @@ def serial(name, numbers):
     [
         ("", "is empty"),
         ("a,b,y\n", "no rows"),
-        (CLEAN.replace("-2", "NA"), "line 2: 'NA' in column 'b' is missing"),
         (CLEAN.replace("-2", "1_0"), "line 2: '1_0' in column 'b' is not a number"),
         (CLEAN.replace("4e3,", ""), "line 3: has 2 cells"),
         (CLEAN.replace("a,b", "a,a"), "repeated: 'a'"),
@@ -77,7 +78,6 @@ def serial(name, numbers):
         (serial("b", [f"{k}.0" for k in range(3, 9)]), "like a row number"),
         ("SEQN,a,b,y\n" + "".join(f"{k * 37 % 101},0.5,1.5,0.1\n" for k in range(12)), "like an identifier"),
         ("a,b,y\n1,5,5\n2,0.5,0.5\n2,7,7\n", "'b' is a copy of the response"),
-        (CLEAN.replace("y\n", "y\n\nNA,NA,NA\n"), "line 3: 'NA' in column 'y'"),
         (CLEAN.encode("utf-16"), "--encoding"),
     ],
 )
