@@ -13,6 +13,8 @@ from sglmg_cvx.cli.output import Result
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.files.coefficients import Candidates, read_coefficients
 from sglmg_cvx.files.results import problem_record
+from sglmg_cvx.learn.categories import find_levels
+from sglmg_cvx.reports import listing
 from sglmg_cvx.solver.problem import Problem
 
 
@@ -40,14 +42,19 @@ def run(options: Namespace, notes: list[str]) -> Result:
 
 
 def _problem(options: Namespace, inputs: Inputs) -> Problem:
-    penalty = dict(inputs.penalty)
+    X, penalty, levels = inputs.X, dict(inputs.penalty), find_levels(inputs.X)
+    if levels:
+        raise InputError(
+            f"solvers code categories such as {listing(list(levels))} in different ways. Give the matrix "
+            "that the solver was given, such as R's model.matrix."
+        )
     if options.graph == "estimate":
         from sglmg_cvx.learn.graph.estimate_graph import estimate_graph
 
         weights = inputs.per_row.get("sample_weight")
-        penalty["graph"] = estimate_graph(inputs.X, sample_weight=weights, **inputs.graph_params)
+        penalty["graph"] = estimate_graph(X, sample_weight=weights, **inputs.graph_params)
     settings = {"family": inputs.family, "intercept": not options.no_intercept, "ridge": options.ridge}
-    return Problem(inputs.X, inputs.y, **penalty, **inputs.per_row, **settings)
+    return Problem(X, inputs.y, **penalty, **inputs.per_row, **settings)
 
 
 def _lams(options: Namespace, inputs: Inputs, answers: Candidates) -> np.ndarray:

@@ -30,7 +30,7 @@ def run(options: Namespace, notes: list[str]) -> Result:
         search = {"rule": options.rule, "scoring": options.scoring, "n_jobs": options.jobs}
         model = make_estimator(options, inputs, tuned=True, cv=_folds(options, inputs), **grid, **search)
     model.fit(inputs.X, inputs.y, **inputs.per_row)
-    spreads = inputs.X.drop(columns=inputs.penalty["unpenalized"]).std()
+    spreads = inputs.X.drop(columns=inputs.penalty["unpenalized"]).std(numeric_only=True)
     if not options.standardize and spreads.max() > UNLIKE_SCALES * spreads[spreads > 0].min():
         notes.append(
             f"standard deviations run from {spreads[spreads > 0].min():.3g} to {spreads.max():.3g}, and the "
@@ -49,19 +49,26 @@ def _folds(options: Namespace, inputs: Inputs) -> Any:
     return splitter(options.cv, shuffle=True, random_state=options.seed or 0)
 
 
+def _joined(cell: Any) -> Any:
+    return "; ".join(map(str, cell)) if isinstance(cell, tuple) else cell
+
+
 def report(model: Any, labels: list[str] | None) -> Result:
     """Of a fitted estimator, tuned or not."""
     summary, solution, tuned = model.summary(), model.solution_, hasattr(model, "alphas_")
     problem, active, lam = solution.problem, summary.active_groups, model.alpha_ if tuned else model.alpha
-    record = model_record(model) | {"labels": labels}
+    record: dict[str, Any] = model_record(model) | {"labels": labels}
     tables = {
         "coefficients": coefficient_columns(record["features"], ["coef"], [model.intercept_], [model.coef_]),
         "active_groups": {
             "group": [str(name) for name in active.index],
             **{name: active[name] for name in ("size", "weight", "length")},
-            "members": ["; ".join(map(str, members)) for members in active["members"]],
+            "members": list(map(_joined, active["members"])),
         },
     }
+    selected = model.coefficient_table().reset_index()
+    tables["selected"] = {name: [_joined(cell) for cell in selected[name]] for name in selected}
+    record["selected"] = tables["selected"]
     panels = [lambda plot, ax: plot.active_graph(solution, ax)]
     if tuned:
         curve = model.cv_table()

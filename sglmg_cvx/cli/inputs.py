@@ -24,6 +24,8 @@ from sglmg_cvx.model.losses import Family, family_from, named_families
 from sglmg_cvx.model.losses.weibull import Weibull
 from sglmg_cvx.reports import listing
 
+GRAPH_PARAMS = ("method", "alpha", "criterion")
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -78,10 +80,12 @@ def load(options: Namespace, notes: list[str]) -> Inputs:
     variables = {
         key: data.variable(where, option) for key, (option, where) in given.items() if where is not None
     }
-    X = data.predictors()
+    X = data.predictors(options.categorical)
 
     keep = complete_rows(options, notes, X, [response, *variables.values()])
     X, y, labels = X[keep].reset_index(drop=True), np.array(response[keep].tolist()), None
+    for name in X.select_dtypes("category"):
+        X[name] = X[name].cat.remove_unused_categories()
     per_row = {keyword: values[keep].to_numpy() for keyword, values in variables.items()}
     if family.name == "binomial":
         y, labels = _zero_one(y, options.positive, notes)
@@ -91,7 +95,7 @@ def load(options: Namespace, notes: list[str]) -> Inputs:
             notes.append("the response has two values; for logistic regression, pass --family binomial.")
     data.refuse_copies(X, y, labels is not None)
     penalty = _penalty(options, source, list(X.columns)) | {"unpenalized": unpenalized}
-    graph_params = {"alpha": options.graph_alpha, "criterion": options.graph_criterion}
+    graph_params = {name: getattr(options, f"graph_{name}") for name in GRAPH_PARAMS}
     graph_params = {name: value for name, value in graph_params.items() if value is not None}
     return Inputs(source, X, y, labels, per_row, family, penalty, graph_params)
 
@@ -140,7 +144,7 @@ def _zero_one(y: np.ndarray, positive: str | None, notes: list[str]) -> tuple[np
 def _penalty(options: Namespace, source: Source, columns: list[str]) -> dict[str, Any]:
     graph, groups, weights = options.graph, None, options.group_weights
     if graph != "estimate":
-        refuse_unused(options, ["graph_alpha", "graph_criterion"], "with --graph estimate")
+        refuse_unused(options, [f"graph_{name}" for name in GRAPH_PARAMS], "with --graph estimate")
     if graph in (None, "estimate"):
         refuse_unused(options, ["min_score"], "to a --graph file")
     else:

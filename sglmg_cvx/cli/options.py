@@ -92,6 +92,7 @@ def _data(parser: Any) -> None:
     columns = {"action": "extend", "nargs": "+", "default": [], "metavar": "COLUMN"}
     add("--ignore", **columns, help="columns that are not predictors")
     add("--keep", **columns, help="predictors that look like identifiers")
+    add("--categorical", **columns, help="categories that are coded as numbers; text is known as such")
     add("--unpenalized", **columns, help="covariates that escape the penalty")
     _reading(add)
 
@@ -119,6 +120,7 @@ def _model(parser: Any) -> None:
     )
     add("--min-score", type=_NONNEGATIVE, metavar="S", help="keep edges with at least this score")
     add("--first-index", type=int, choices=(0, 1), help="read numbers as column positions, counted from this")
+    add("--graph-method", choices=("glasso", "nodewise"), help="of --graph estimate (default: by size)")
     estimated = section.add_mutually_exclusive_group().add_argument
     estimated("--graph-alpha", type=_POSITIVE, metavar="A", help="the graphical lasso's penalty")
     estimated("--graph-criterion", choices=("bic", "ebic", "cv"), help="how to choose it (default: bic)")
@@ -127,7 +129,7 @@ def _model(parser: Any) -> None:
 
 def _grid(add: Any) -> None:
     add("--n-lams", type=_whole(1), metavar="N", help="values on the grid (default: 50)")
-    add("--min-ratio", type=_POSITIVE, metavar="R", help="its end over its start (0.001 if n > p, else 0.01)")
+    add("--min-ratio", type=_POSITIVE, metavar="R", help="its end over its start (default: as far as needed)")
 
 
 def _tuning(parser: Any) -> None:

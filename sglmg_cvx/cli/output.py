@@ -17,7 +17,7 @@ import numpy as np
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.files.results import as_json, write_whole
 
-TABLES = ("coefficients", "active_groups", "cv", "path", "audit", "predictions")
+TABLES = ("coefficients", "active_groups", "selected", "cv", "path", "audit", "predictions")
 FIGURE_KINDS = (".png", ".pdf", ".svg")
 OTHER_KINDS = (".txt", ".tsv", ".xlsx", ".xls", ".gz", ".rds", *FIGURE_KINDS)  # not meant as folders
 FILE_OPTIONS = (

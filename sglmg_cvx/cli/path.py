@@ -10,6 +10,7 @@ from sglmg_cvx.cli.estimator import make_estimator
 from sglmg_cvx.cli.inputs import load, read_lams, refuse_unused
 from sglmg_cvx.cli.output import Result, coefficient_columns
 from sglmg_cvx.files.results import fit_record, problem_record, settings_record
+from sglmg_cvx.learn.categories import find_levels
 from sglmg_cvx.reports import listing
 
 
@@ -33,7 +34,9 @@ def run(options: Namespace, notes: list[str]) -> Result:
     proved = f"Every fit is certified; the worst relative gap is {path.solutions.worst_relative_gap:.2g}."
 
     fits = zip(path.solutions, lams, path.intercepts, path.coefs, strict=True)
-    record = problem_record(problem, inputs.labels) | settings_record(model, "offset" in inputs.per_row)
+    record = problem_record(problem, inputs.labels) | settings_record(
+        model, "offset" in inputs.per_row, find_levels(inputs.X)
+    )
     record["fits"] = [fit_record(*fit) for fit in fits]
     headers = [f"s{k}" for k in range(len(lams))]
     tables = {

@@ -13,6 +13,7 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.files.data import DataFile
 from sglmg_cvx.files.numbers import is_number
 from sglmg_cvx.files.saved_model import load_model
+from sglmg_cvx.files.table import as_frame
 
 
 def run(options: Namespace, notes: list[str]) -> Result:
@@ -20,8 +21,12 @@ def run(options: Namespace, notes: list[str]) -> Result:
     data = DataFile(data_source(options, notes), transpose=options.transpose)
     table, position = data.table, {name: k for k, name in enumerate(data.table.names)}
     used = {column: position[name] for column, name in model.match(position).items()}
-    X = pd.DataFrame(
-        {column: table.numbers(k, finite=False) for column, k in used.items()}, range(len(table))
+    X = as_frame(
+        {
+            name: table.texts(k) if name in model.levels else table.numbers(k, finite=False)
+            for name, k in used.items()
+        },
+        len(table),
     )
 
     per_row: dict[str, Any] = {}

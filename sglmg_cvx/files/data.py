@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,8 @@ from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
 from sglmg_cvx.files.matching import Key, keys_of, match_rows
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.files.table import Table, read_table
+from sglmg_cvx.files.table import Table, as_frame, read_table
+from sglmg_cvx.learn.categories import doubt_about
 from sglmg_cvx.reports import listing
 
 
@@ -66,12 +69,24 @@ class DataFile:
                 raise table.source.error(f"column {k + 1} has no name in the header. Name it or remove it.")
             if doubt := self._doubts.get(k) or why_doubtful(table, k):
                 self._refuse_unless_kept(name, doubt)
-            is_category = name in declared or not table.is_numeric(k)
-            columns[name] = self._category(k, name in declared) if is_category else table.numbers(k, False)
-        return pd.DataFrame(columns)
+            columns[name] = pd.Categorical(table.texts(k)) if name in declared else self._predictor(k)
+        return as_frame(columns, len(table))
 
-    def _category(self, k: int, is_declared: bool) -> pd.Categorical:
-        raise self.table.cell_error(0, k, f"is not a number. Pass --ignore {self.table.names[k]!r}.")
+    def _predictor(self, k: int) -> Any:
+        table, name = self.table, self.table.names[k]
+        if table.is_numeric(k):
+            return table.numbers(k, finite=False)
+        texts = pd.Series(table.texts(k), dtype=object)
+        # Genotypes such as Aa and aa differ only in case, but more often that is a slip.
+        spellings = Counter(level.casefold().rstrip(".") for level in set(texts.dropna()))
+        alike = sorted(x for x in set(texts.dropna()) if spellings[x.casefold().rstrip(".")] > 1)
+        if doubt := doubt_about(texts.dropna()) or (alike and f"it has the near twins {listing(alike)}"):
+            raise table.source.error(
+                f"column {name!r} is neither numbers nor a category, since {doubt}. Correct it, or pass "
+                f"--ignore {name!r} or --categorical {name!r}."
+            )
+        table.source.note(f"column {name!r} is read as a category: {listing(sorted(set(texts.dropna())))}.")
+        return pd.Categorical(texts)
 
     def refuse_copies(self, X: pd.DataFrame, response: np.ndarray, has_labels: bool) -> None:
         """No predictor may equal the response or, if either holds labels, be the same under other labels."""

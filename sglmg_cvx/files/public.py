@@ -15,6 +15,7 @@ from sglmg_cvx.files import graphs, groups
 from sglmg_cvx.files.genes_in_rows import read_cases
 from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
 from sglmg_cvx.files.source import ReadWarning, Source, as_path
+from sglmg_cvx.files.table import as_frame
 
 
 def read_table(
@@ -64,7 +65,7 @@ def read_table(
             )
             for k in labels
         ]
-    frame = pd.DataFrame(columns, index=range(len(table)))
+    frame = as_frame(columns, len(table))
     return frame.set_index(index) if index else frame
 
 
@@ -101,8 +102,8 @@ def read_graph(
     --------
     >>> import pathlib, sglmg_cvx as sg
     >>> _ = pathlib.Path("edges.csv").write_text("from,to,score\\nATM,TP53,0.9\\nATM,EGFR,0.2\\n")
-    >>> list(sg.read_graph("edges.csv").edges)
-    [('ATM', 'TP53'), ('ATM', 'EGFR')]
+    >>> list(sg.read_graph("edges.csv", min_score=0.5).edges)
+    [('ATM', 'TP53')]
     """
     with _reading(path, encoding, decimal) as source:
         return graphs.read_graph(source, _as_text(columns), min_score, first_index)

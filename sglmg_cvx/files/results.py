@@ -45,9 +45,14 @@ def problem_record(problem: Any, labels: Any) -> dict[str, Any]:
     }
 
 
-def settings_record(model: Any, has_offset: bool) -> dict[str, Any]:
-    settings = {"standardize": model.standardize, "l1_ratio": model.l1_ratio}
-    return settings | {"adaptive": model.adaptive not in (None, False), "has_offset": has_offset}
+def settings_record(model: Any, has_offset: bool, levels: dict[Any, Any]) -> dict[str, Any]:
+    return {
+        "standardize": model.standardize,
+        "l1_ratio": model.l1_ratio,
+        "adaptive": bool(model.adaptive) if np.isscalar(model.adaptive) else model.adaptive is not None,
+        "has_offset": has_offset,
+        "levels": {str(column): list(map(str, values)) for column, values in levels.items()},
+    }
 
 
 def fit_record(solution: Any, lam: float, intercept: Any, coef: np.ndarray) -> dict[str, Any]:
@@ -65,7 +70,8 @@ def fit_record(solution: Any, lam: float, intercept: Any, coef: np.ndarray) -> d
 def model_record(model: Any) -> dict[str, Any]:
     """Of a fitted graph estimator, tuned or not. It holds nothing of any one row."""
     labels = [str(label) for label in model.classes_] if hasattr(model, "classes_") else None
-    record = problem_record(model.solution_.problem, labels) | settings_record(model, model._needs_offset)
+    record = problem_record(model.solution_.problem, labels)
+    record |= settings_record(model, model._needs_offset, model.levels_)
     lam = model.alpha_ if hasattr(model, "alphas_") else model.alpha
     record |= fit_record(model.solution_, lam, model.intercept_, model.coef_)
     if isinstance(model.graph, str):

@@ -19,6 +19,7 @@ from sglmg_cvx.files.source import ReadWarning, Source, as_path
 from sglmg_cvx.inputs.arguments import floats
 from sglmg_cvx.inputs.rows import checked_offset, require_same_order
 from sglmg_cvx.inputs.tables import column_labels, require_complete
+from sglmg_cvx.learn.categories import with_dummies
 from sglmg_cvx.reports import Report, listing
 
 
@@ -36,6 +37,8 @@ class SavedModel(Report):
         The name of each coefficient.
     labels : list of str or None
         The classes, in the order of their probabilities.
+    levels : dict
+        The levels of each categorical column. Its coefficients are named "column=level".
     has_offset : bool or None
         Whether it was fitted with an offset. A file of release 0.1.0 does not say.
     """
@@ -46,12 +49,20 @@ class SavedModel(Report):
     coef: np.ndarray
     features: list[str]
     labels: list[str] | None
+    levels: dict[str, list[str]]
     has_offset: bool | None
 
     @property
     def columns(self) -> list[str]:
         """The columns that a prediction needs: those with a coefficient that is not zero."""
-        return [self.features[k] for k in self._used]
+        sources = self._sources
+        return list(dict.fromkeys(sources[k] for k in self._used))
+
+    @property
+    def _sources(self) -> list[str]:
+        """The column behind each coefficient."""
+        dummies = {f"{column}={level}": column for column, levels in self.levels.items() for level in levels}
+        return [dummies.get(name, name) for name in self.features]
 
     @property
     def _used(self) -> np.ndarray:
@@ -95,9 +106,7 @@ class SavedModel(Report):
                 )
             )
         eta = (
-            self.intercept
-            + floats(frame, "X") @ self.coef[self._used]
-            + checked_offset(offset, len(frame))
+            self.intercept + self._design(frame) @ self.coef[self._used] + checked_offset(offset, len(frame))
         )
         with np.errstate(over="ignore"):
             mean = self.family.mean(eta)
@@ -110,7 +119,7 @@ class SavedModel(Report):
 
     def match(self, available: Iterable[str]) -> dict[str, str]:
         """For each of the `columns`, its spelling among those `available`."""
-        names, own = Names(list(available)), set(self.features)
+        names, own = Names(list(available)), set(self._sources)
         found = {column: names.find(column) or "" for column in self.columns}
         # Another of the model's own columns is no misspelling of this one.
         if absent := [a for a, b in found.items() if not b or (b != a and b in own)]:
@@ -121,9 +130,26 @@ class SavedModel(Report):
             warn(ReadWarning(f"matched regardless of case and punctuation: {listing(respelled)}."))
         return found
 
+    def _design(self, frame: pd.DataFrame) -> np.ndarray:
+        """A column for each coefficient in use."""
+        levels = {column: tuple(values) for column, values in self.levels.items() if column in frame}
+        for column, values in levels.items():
+            known, cells = Names(values), frame[column].astype(str)
+            frame[column] = cells.map({cell: known.find(cell) or cell for cell in set(cells)})
+            if new := sorted(set(frame[column]).difference(values)):
+                raise InputError(
+                    f"column {column!r} must hold the fit's levels, {listing(values)}; got {listing(new)}."
+                )
+        design = with_dummies(frame, levels) if levels else frame
+        return floats(design[[self.features[k] for k in self._used]], "X")
+
     def _needed(self, X: Any) -> pd.DataFrame:
         if (labels := column_labels(X)) is None:
             values = floats(X, "X")
+            if self.levels:
+                raise InputError(
+                    f"X must be a table with names, since {listing(list(self.levels))} are categories."
+                )
             if values.shape[1:] != (len(self.features),):
                 raise InputError(
                     f"X without names needs all {len(self.features)} columns; got the shape {values.shape}."
@@ -203,7 +229,7 @@ def load_model(path: str | PathLike, lam: float | None = None) -> SavedModel:
             or not np.isfinite(coef + intercept).all()
         ):
             raise source.error("needs a finite coefficient for each of its features.")
-        described = record["features"], record["labels"], record.get("has_offset")
+        described = record["features"], record["labels"], record.get("levels", {}), record.get("has_offset")
         return SavedModel(stored_family(record), fit["lam"], intercept, coef, *described)
 
 

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sglmg_cvx.files.names import cleaned_text, word
 from sglmg_cvx.files.numbers import MISSING, MISSING_TEXT, decimal_mark, is_number, plain_numbers, to_number
@@ -50,7 +51,7 @@ class Table:
 
     def is_numeric(self, k: int) -> bool:
         """Whether most of column k is numbers; `numbers` then refuses the cells that are not."""
-        if plain_numbers(self.columns[k][:200], "."):
+        if plain_numbers(self.columns[k][:20], "."):
             return True
         sample = list(islice((cell for cell in self.columns[k] if cell.lower() not in MISSING), 200))
         return 2 * sum(map(is_number, sample)) >= len(sample)
@@ -80,6 +81,14 @@ class Table:
     def cell_error(self, row: int, k: int, fault: str) -> Exception:
         place, line = ("row", self.lines[k]) if self.is_transposed else ("column", self.lines[row])
         return self.source.error(f"{self.columns[k][row][:40]!r} in {place} {self.names[k]!r} {fault}", line)
+
+
+def as_frame(columns: dict[str, Any], n_rows: int) -> pd.DataFrame:
+    """The numbers go in as one block, since pandas is slow to take thousands of columns one by one."""
+    numeric = {name: values for name, values in columns.items() if isinstance(values, np.ndarray)}
+    block = pd.DataFrame(np.reshape(list(numeric.values()), (len(numeric), n_rows)).T, columns=list(numeric))
+    others = pd.DataFrame({name: columns[name] for name in columns if name not in numeric}, block.index)
+    return pd.concat([block, others], axis=1)[list(columns)]
 
 
 def read_table(source: Source) -> Table:

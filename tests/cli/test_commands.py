@@ -108,7 +108,13 @@ def test_cross_validation_with_an_estimated_graph_and_every_output(run):
     record, curve = json.loads(Path("new/fit/result.json").read_text()), pd.read_csv("new/fit/cv.csv")
     assert "All 24 fits of the search are certified" in text
     assert record["lam"] == pytest.approx(curve["lam"][curve["loss"].idxmin()])
-    assert sorted(os.listdir("new/fit")) == ["active_groups.csv", "coefficients.csv", "cv.csv", "result.json"]
+    assert sorted(os.listdir("new/fit")) == [
+        "active_groups.csv",
+        "coefficients.csv",
+        "cv.csv",
+        "result.json",
+        "selected.csv",
+    ]
     assert "\n'=d," in Path("new/fit/coefficients.csv").read_text()
     assert "<svg" in Path("cv.svg").read_text()
     assert "cv.csv is not from this command" in run(f"fit {MODEL} --lam 1 --out new/fit --json")["notes"][-1]

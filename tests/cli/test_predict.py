@@ -69,6 +69,7 @@ def test_incomplete_rows_are_reported_or_dropped(run, write):
     assert run(f"{command} --drop-missing --json")["rows"] == [2]
 
 
+@pytest.mark.filterwarnings("ignore::sglmg_cvx.GridEndWarning")
 def test_a_model_saved_in_python_predicts_the_same_everywhere(run):
     model = sg.GraphRegressorCV(family=sg.Weibull(1.23456789), alphas=[0.3, 0.1], cv=2, standardize=True)
     sg.save_model(model.fit(X, DATA["time"], offset=-DATA["exposure"]), "model.json")
@@ -117,3 +118,27 @@ def test_predictions_never_replace_the_model(run):
     run("fit data.csv --response y --ignore state --lam 0.3 --out fit")
     assert "is an input" in run("predict fit data.csv --out fit", 2)
     assert "cannot be read as the result.json" in run("predict data.csv data.csv", 2)
+
+
+def test_categories_are_remembered(run, write):
+    data = X.assign(dose=np.arange(30) % 3, state=DATA["state"], y=DATA["y"] + np.arange(30) % 3)
+    write("cases.csv", data.to_csv(index=False))
+    record = run(
+        "fit cases.csv --response y --categorical dose --unpenalized state --lam 0.02 --out fit --json"
+    )
+    assert record["levels"] == {"dose": ["0", "1", "2"], "state": ["ill", "well"]}
+    assert record["features"][4:] == ["dose=0", "dose=1", "dose=2", "state=well"]
+    new = data.drop(columns="y").astype({"dose": "category"})
+    model = sg.GraphRegressor(alpha=0.02, unpenalized=["state"]).fit(new, data["y"])
+    write("new.csv", new[:1].assign(state=new["state"].str.upper()).astype({"dose": float}).to_csv())
+    assert run("predict fit new.csv --json")["predictions"] == pytest.approx(model.predict(new[:1]))
+    assert sg.load_model("fit").predict(new)["prediction"].tolist() == pytest.approx(model.predict(new))
+    write("new.csv", new.assign(state="gone").to_csv())
+    assert "levels, 'ill', 'well'; got 'gone'" in run("predict fit new.csv", 2)
+
+
+def test_the_table_of_selected_columns_has_odds_ratios(run):
+    run("fit data.csv --response state --ignore y count time exposure --family binomial --lam 0.05 --out fit")
+    selected, stored = pd.read_csv("fit/selected.csv"), sg.load_model("fit")
+    assert sorted(selected["column"]) == stored.columns
+    assert selected["odds_ratio"].tolist() == pytest.approx(np.exp(selected["coef"]))
