@@ -118,7 +118,9 @@ class CoxLoss(Loss):
     def value(self, eta: Numbers) -> Numbers:
         eta = self._lowered(eta)
         terms = log(self.at_risk(self.weighted(exp(eta)))) * self._mean_weights(eta)
-        return total(terms - eta[..., self.sets.events] * self._event_weights) / self.total_weight(eta)
+        value = total(terms - eta[..., self.sets.events] * self._event_weights) / self.total_weight(eta)
+        # A risk set that rounds to zero must not pass for a perfect fit.
+        return np.where(value > -np.inf, value, np.nan)[()] if isinstance(eta, np.ndarray) else value
 
     def residual(self, eta: Numbers) -> Numbers:
         """The martingale residual: the event, less the hazard that the row has been exposed to."""
