@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sglmg_cvx.inputs.scaling import effective_size
 from sglmg_cvx.learn.categories import Dummies
-from sglmg_cvx.learn.scaling import effective_size
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import flag, fraction, number
 from sglmg_cvx.inputs.columns import Names, column_mask
+from sglmg_cvx.inputs.scaling import location_and_scale
 from sglmg_cvx.learn.base import Model
 from sglmg_cvx.learn.categories import Dummies, find_levels, with_codes
 from sglmg_cvx.learn.graph.adaptive import adaptive_weights, pilot_coefficients
@@ -23,7 +24,6 @@ from sglmg_cvx.learn.graph.estimate_graph import describe_estimate, estimate_gra
 from sglmg_cvx.learn.graph.grid import total_curvature
 from sglmg_cvx.learn.graph.summary import Summary, coverage_note, labels_note, summarize
 from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.learn.scaling import location_and_scale
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.solve import solve, solve_path

@@ -10,7 +10,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import fraction, vector, whole_number
-from sglmg_cvx.learn.scaling import location_and_spread
+from sglmg_cvx.inputs.scaling import location_and_spread
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import MOST_LAMS, lambda_grid
 

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import betaincc, betainccinv
 from sklearn.model_selection import check_cv
 
+from sglmg_cvx.inputs.scaling import effective_size, location_and_scale
 from sglmg_cvx.learn.graph.estimation.glasso import TOLERANCE, GlassoFit, glasso_path, largest_alpha
 from sglmg_cvx.learn.inputs import as_input_error
 from sglmg_cvx.learn.progress import with_progress
-from sglmg_cvx.learn.scaling import effective_size, location_and_scale
 
 GRID = np.geomspace(1.0, 0.01, 40)
 PATIENCE = 3

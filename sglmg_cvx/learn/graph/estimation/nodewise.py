@@ -12,8 +12,8 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
+from sglmg_cvx.inputs.scaling import effective_size, location_and_scale
 from sglmg_cvx.learn.progress import with_progress
-from sglmg_cvx.learn.scaling import effective_size, location_and_scale
 
 MOST_STEPS = 50
 CELLS_PER_BLOCK = 100_000  # the arrays of one step then stay in the processor's cache
