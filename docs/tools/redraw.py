@@ -24,7 +24,7 @@ from sglmg_cvx import plot
 
 DOCS = Path(__file__).parent.parent
 LECTURES = sorted(DOCS.glob("lecture-[0-9]-*.md"))
-ILLUSTRATED = [DOCS / "figures.md", DOCS / "slides.md"]
+ILLUSTRATED = [DOCS / "getting-started.md", DOCS / "figures.md", DOCS / "slides.md"]
 # A block of code, then perhaps what it prints, then perhaps the figure that it draws.
 STEP = re.compile(
     r"```python\n(?P<code>.*?)```\n(?:\n```text\n(?P<output>.*?)```\n)?(?:\n!\[[^\]]*\]\((?P<file>[^)]*)\)\n)?",

@@ -10,8 +10,6 @@ from validation.paper import agreement, claims, protocol, tables
 from validation.paper.expression import ALL_PROBES
 from validation.paper.results import BREAST_CANCER, SIMULATION, Results
 
-_UNSHARED = 0.8  # of a core for each worker
-
 
 def write(stored: Path, docs: Path) -> Path:
     from validation.paper import figures  # needs matplotlib, which --quick does not
@@ -36,7 +34,6 @@ def text(stored: Path) -> str:
         quick=protocol.QUICK_REPETITIONS,
         fits=f"{simulation.fits + cancer.fits:,}",
         run_table=_run_table({"Tables 1 to 11": simulation, "breast cancer": cancer}),
-        sharing=_sharing(simulation, cancer),
         verdict_counts=", ".join(f'{counts[word]} "{word}"' for word in claims.WORDS if counts[word]),
         claim_count=len(verdicts),
         claims=claims.claims_table(verdicts),
@@ -59,25 +56,13 @@ def _run_table(parts: dict[str, Results]) -> str:
             name,
             f"{part.fits:,}",
             part.gap_text,
-            *(f"{part.about[kind] / 60:.1f}" for kind in ("wall_seconds", "cpu_seconds")),
-            f"{part.about['workers']} workers, {part.about['machine']}",
+            f"{part.about['cpu_seconds'] / 60:.1f}",
+            part.about["machine"],
         ]
         for name, part in parts.items()
     ]
-    header = ["part", "certified fits", "worst relative gap", "minutes", "CPU minutes", "run on"]
+    header = ["part", "certified fits", "worst relative gap", "CPU minutes", "run on"]
     return tables.markdown(header, rows)
-
-
-def _sharing(*parts: Results) -> str:
-    """A note for a run whose wall time says little about the study."""
-    cpu = sum(part.about["cpu_seconds"] for part in parts)
-    share = cpu / sum(part.about["wall_seconds"] * part.about["workers"] for part in parts)
-    if share >= _UNSHARED:
-        return ""
-    return (
-        f"\nOther work shared the machine, and each worker had {share:.0%} of a core. "
-        f"The CPU time comes to {cpu / 120:.0f} minutes on each of two cores.\n"
-    )
 
 
 def _probes(count: int) -> str:
