@@ -19,6 +19,7 @@ from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.inputs.grouping import make_grouping
 from sglmg_cvx.inputs.vectors import finite_by_column
 from sglmg_cvx.model.groups import Groups, group_lengths
+from sglmg_cvx.model.penalty import Penalty
 from sglmg_cvx.model.records import read_only
 from sglmg_cvx.norm.decomposition import Decomposition
 from sglmg_cvx.norm.features import given_features, implied_features
@@ -26,6 +27,7 @@ from sglmg_cvx.norm.norm_solver import NormSolver, Split, suits_newton
 from sglmg_cvx.pickling import ReadOnly
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
+from sglmg_cvx.proof.certificate import require_ordered
 from sglmg_cvx.proof.norm_interval import norm_interval
 from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
@@ -141,13 +143,7 @@ class GraphNorm(ReadOnly, Report):
 
     @cached_property
     def _solver(self) -> NormSolver:
-        """What the weights do to each column is a problem's business, so one with no data stands in."""
-        settings = {
-            "groups": self.groups,
-            "group_weights": self.group_weights,
-            "unpenalized": self.unpenalized,
-        }
-        return NormSolver(Problem(np.zeros((1, self.n_features)), [0.0], **settings).data)  # type: ignore[arg-type]
+        return NormSolver(Penalty(self.groups, self.group_weights, self.unpenalized))
 
     def _rows(self, values: Any, name: str) -> tuple[Array, tuple[int, ...]]:
         vectors = finite_by_column(values, name, self.feature_names)
@@ -216,12 +212,12 @@ class GraphNorm(ReadOnly, Report):
         split, solver = self._split(rows), self._solver
         with precision(96), quiet_and_serial():
             balls = norm_interval(
-                solver.data.penalty, ArbBalls(rows), *solver.parts(rows, split.tau), split.witness
+                solver.penalty, ArbBalls(rows), *solver.parts(rows, split.tau), split.witness
             )
+            for low, high in zip(*balls, strict=True):
+                require_ordered(low, high)
             ends = [[max(float_below(x), 0.0) for x in balls[0]], [float_above(x) for x in balls[1]]]
         lower, upper = np.where(self._is_infinite(rows), math.inf, ends)
-        if (lower > upper).any():
-            raise CertificationError("The proved bounds on the norm cross, so the proof's code is at fault.")
         return _shaped(lower, shape), _shaped(upper, shape)
 
     def dual(self, u: Any) -> Any:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError
-from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.dual_problem import DualProblem, dual_problems
 from sglmg_cvx.norm.interior_point import follow_central_path
@@ -56,8 +56,10 @@ class Split:
 class NormSolver:
     """Works on the penalised columns, and on the cheapest of each set of identical groups over them."""
 
-    def __init__(self, data: Data) -> None:
-        self.data, self.roles = data, data.roles(1.0)
+    def __init__(self, penalty: Any) -> None:
+        if hasattr(penalty, "penalty"):  # TRANSITION: checks/ still passes its Data
+            self.data, penalty = penalty, penalty.penalty
+        self.penalty, self.roles = penalty, penalty.roles(1.0)
         roles = self.roles
         kept = np.unique(roles.groups.representatives(roles.weights))
         self.ids, self.groups, self.weights = roles.ids[kept], roles.groups.take(kept), roles.weights[kept]
@@ -124,21 +126,23 @@ class NormSolver:
     def parts(self, vectors: Array, tau: Array) -> tuple[Array, Array]:
         """The groups that some row uses, and their W_j[N_j] end to end. It works on `arb` too."""
         used = np.flatnonzero((tau != 0).any(axis=0))
-        groups = self.data.groups.take(self.ids[used])
+        groups = self.penalty.groups.take(self.ids[used])
         ratios = self.price[groups.members] / self.weights[used][groups.owners]
         shares = tau[:, used][:, groups.owners] * ratios * ratios
         return self.ids[used], share_out(groups, vectors, shares)
 
     def latent(self, vector: Array, tau: Array) -> Array:
         """W in the layout of (7). A free or negligible entry goes whole into its cheapest group."""
-        groups, (ids, parts) = self.data.groups, self.parts(vector[None], tau[None])
+        groups, (ids, parts) = self.penalty.groups, self.parts(vector[None], tau[None])
         latent = np.zeros(len(groups.members))
         latent[groups.entries(ids)[0]] = parts[0]
         left = (
-            (np.bincount(groups.members, latent, len(vector)) == 0) & (vector != 0) & ~self.data.unpenalized
+            (np.bincount(groups.members, latent, len(vector)) == 0)
+            & (vector != 0)
+            & ~self.penalty.unpenalized
         )
         entries = np.flatnonzero(left[groups.members])
-        entries = entries[np.argsort(self.data.group_weights[groups.owners[entries]], kind="stable")]
+        entries = entries[np.argsort(self.penalty.weights[groups.owners[entries]], kind="stable")]
         columns, first = np.unique(groups.members[entries], return_index=True)
         latent[entries[first]] = vector[columns]
         return latent + 0.0

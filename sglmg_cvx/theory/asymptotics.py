@@ -11,14 +11,14 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import listing, number
 from sglmg_cvx.inputs.columns import Names
+from sglmg_cvx.model.losses.gamma_log import GammaLog
 from sglmg_cvx.model.records import read_only
 from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.theory.arguments import picked
-from sglmg_cvx.theory.cumulant import is_canonical
 from sglmg_cvx.theory.estimation import problem_of
+from sglmg_cvx.theory.scope import CANONICAL, FREE_DISPERSION, beyond_the_paper, refuse
 
-_FREE_DISPERSION = ("gaussian", "gamma", "gamma-log")
 _SINGULAR = 1e-7  # a relative singular value of the weighted columns
 
 
@@ -77,25 +77,26 @@ def asymptotic_covariance(solution: Solution, *, dispersion: float | None = None
     array([0.5])
     """
     problem = problem_of(solution)
+    outside = beyond_the_paper(problem, (*CANONICAL, GammaLog))
+    refuse("Theorem 6", outside, "To see how much a fit varies, use selection_frequencies.")
     data, family = problem.data, problem.family
-    if data.ridge.any():
-        raise InputError("Theorem 6 does not cover a ridge term; build the Problem without one.")
     columns = np.flatnonzero((solution.coef != 0) | data.roles(solution.lam).free)
-    n = len(data.y) if problem.sample_weight is None else float(problem.sample_weight.sum())
+    n = len(data.v) if problem.sample_weight is None else float(problem.sample_weight.sum())
     size = len(columns) + data.intercept
-    if size >= min(n, len(data.y) + 1):
+    if size >= min(n, len(data.v) + 1):
         raise InputError(
             f"Theorem 6 needs more rows than coefficients; the fit has {size} coefficients and "
-            f"n = {min(n, len(data.y)):g} (sample weights count as repeated rows). Use a larger lam."
+            f"n = {min(n, len(data.v)):g} (sample weights count as repeated rows). Use a larger lam."
         )
-    residual = family.residual(solution.intercept + data.X @ solution.coef + data.offset, data.statistic)
-    # The expected loss'': with a canonical link it is free of y, and with the log link it is linear in r.
-    information = family.curvature(residual * is_canonical(family), data.statistic)
-    if dispersion is None and family.name in _FREE_DISPERSION:
+    eta = data.eta(solution.intercept, solution.coef)
+    residual = data.loss.residual(eta)
+    # The expected loss'': with a canonical link it is free of y, and with the gamma's log link it is 1.
+    information = data.loss.hessian(eta).diagonal / data.v if type(family) in CANONICAL else np.ones(len(eta))
+    if dispersion is None and type(family) in FREE_DISPERSION:
         dispersion = data.v @ (residual**2 / information) * n / (n - size)
     dispersion = 1.0 if dispersion is None else number(dispersion, "dispersion")
 
-    shares, X = data.v * information, data.X[:, columns]
+    shares, X = data.v * information, data.design.columns(columns)
     if data.intercept:
         X = X - shares @ X / shares.sum()
     root = np.sqrt(shares)[:, None]

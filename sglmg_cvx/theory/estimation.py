@@ -16,6 +16,7 @@ from sglmg_cvx.norm.graph_norm import GraphNorm
 from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
+from sglmg_cvx.theory.scope import refuse
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,13 +65,14 @@ def estimation_errors(solution: Solution, true_coef: Any, covariance: Any = None
     G,d-norm 0, l2 0, prediction 0
     """
     problem = problem_of(solution)
+    refuse("estimation_errors", {"several responses": problem.responses > 1}, "Fit each response alone.")
     difference = solution.coef - checked_coef(problem, true_coef)
     return errors_of(problem, difference, checked_covariance(problem, covariance))
 
 
 def errors_of(problem: Problem, difference: Array, covariance: Array | None) -> EstimationErrors:
     if covariance is None:
-        prediction = problem.data.v @ (problem.data.X @ difference) ** 2
+        prediction = problem.data.v @ problem.data.design.times(difference) ** 2
     else:
         prediction = difference @ covariance @ difference
     return EstimationErrors(

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
@@ -17,7 +18,6 @@ from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.theory.arguments import usable_groups
-from sglmg_cvx.theory.cumulant import extreme_derivatives, is_canonical
 from sglmg_cvx.theory.estimation import (
     EstimationErrors,
     checked_coef,
@@ -25,6 +25,7 @@ from sglmg_cvx.theory.estimation import (
     errors_of,
     problem_of,
 )
+from sglmg_cvx.theory.scope import CANONICAL, beyond_the_paper, refuse
 from sglmg_cvx.theory.sparsest import k_g_above
 from sglmg_cvx.theory.structure import A4Check, check_a4
 
@@ -201,7 +202,7 @@ def oracle_bounds(
         p=problem.X.shape[1],
         n_max=int(problem.groups.sizes[ids].max()),
         d_min=float(weights.min()),
-        K=_at_least(K, "K", float(np.abs(problem.X).max()), "the largest entry of X"),
+        K=_at_least(K, "K", float(abs(problem.X).max()), "the largest entry of X"),
         b=_at_least(b, "b", of_zero.norm, "the norm of true_coef"),
         k_g=k_g_above(problem, truth != 0) if k_g is None else number(k_g, "k_g"),
         kappa=number(kappa, "kappa"),
@@ -218,16 +219,24 @@ def oracle_bounds(
 
 def _check_scope(problem: Problem, lam: float) -> Array:
     outside = {
+        **beyond_the_paper(problem, CANONICAL),
         "lam = 0": lam == 0,
-        f"the {problem.family} family, whose link is not canonical": not is_canonical(problem.family),
-        "a ridge term": problem.ridge.any(),
         "an offset": problem.offset.any(),
         "sample weights": problem.sample_weight is not None and np.ptp(problem.sample_weight) > 0,
         "weights that are all infinite": np.isinf(problem.group_weights).all(),
     }
-    for what in (what for what, present in outside.items() if present):
-        raise InputError(f"Theorem 5 does not cover {what}. For the errors alone, use estimation_errors.")
+    remedy = "It is about problem (6) with a canonical link. For the errors alone, use estimation_errors."
+    refuse("Theorem 5", outside, remedy)
     return usable_groups(problem)
+
+
+def _extreme_derivatives(family: Any, radius: float) -> tuple[Array, Array]:
+    """|phi'| and phi'' at the ends and the middle of the valid |eta| <= radius, where their extremes lie."""
+    eta = np.array([-radius, -0.0] if family.needs_negative_eta else [-radius, 0.0, radius])
+    y = (eta > 0).astype(float)  # any y would do, but with this one the logistic tails lose no digits
+    with np.errstate(over="ignore", divide="ignore"):
+        residual = family.residual(eta, y)
+        return np.abs(y - residual), family.curvature(residual, y)
 
 
 def _at_least(value: float | None, name: str, least: float, meaning: str) -> float:
@@ -240,7 +249,8 @@ def _least_eigenvalue(problem: Problem, covariance: Array | None) -> float:
     n, p = problem.X.shape
     if covariance is None and n < p:
         return 0.0
-    values = np.linalg.eigvalsh(problem.X.T @ problem.X / n if covariance is None else covariance)
+    matrix = problem.X.T @ problem.X / n if covariance is None else covariance
+    values = np.linalg.eigvalsh(sparse.csr_array(matrix).toarray() if sparse.issparse(matrix) else matrix)
     return float(values[0]) if values[0] > p * np.finfo(float).eps * values[-1] else 0.0
 
 
@@ -248,11 +258,11 @@ def _reading(
     solution: Solution, c: OracleConstants, of_zero: EstimationErrors, a4: A4Check, corrected: bool
 ) -> OracleReading:
     family = solution.problem.family
-    curvatures = extreme_derivatives(family, c.radius)[1]
+    curvatures = _extreme_derivatives(family, c.radius)[1]
     c_n = float(curvatures.min() / 2 if corrected else curvatures.max())
     bounds = _bounds(c, solution.lam / 2 if corrected else solution.lam, c_n)
 
-    steepest = float(extreme_derivatives(family, (c.reach if corrected else c.K) * c.delta_n)[0].max())
+    steepest = float(_extreme_derivatives(family, (c.reach if corrected else c.K) * c.delta_n)[0].max())
     least_lam = math.inf if steepest == math.inf else None
     if least_lam is None and c.mu is not None and c.C_Kb is not None:
         noise = c.A * c.K * c.mu * max(c.C_Kb, steepest) * math.sqrt(2 * math.log(2 * c.p) / c.n)

@@ -20,8 +20,10 @@ from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.reports import Report
+from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.theory.arguments import NormOrProblem, picked, restricted, support_mask, usable_groups
 from sglmg_cvx.theory.linear_programs import Search, components
+from sglmg_cvx.theory.scope import column_terms, refuse
 
 MOST_UNIONS = 2_000
 _MARGIN = 1e-5  # "positive" and "slack" mean by this share, which is above HiGHS's tolerances
@@ -78,7 +80,7 @@ def check_support(norm: NormOrProblem, support: Any, *, max_seconds: float = 30.
     >>> sg.check_support(sg.GraphNorm(nx.path_graph(4)), [0, 1, 3])
     Not selectable: no group inside the support holds 3
     """
-    return _check(norm, usable_groups(norm), support_mask(norm, support), Search(max_seconds))
+    return _check(norm, _usable_groups(norm), support_mask(norm, support), Search(max_seconds))
 
 
 def selectable_supports(norm: NormOrProblem, *, max_seconds: float = 30.0) -> list[Names]:
@@ -102,7 +104,7 @@ def selectable_supports(norm: NormOrProblem, *, max_seconds: float = 30.0) -> li
     >>> sg.selectable_supports(sg.GraphNorm(nx.path_graph(3)))
     [(), (0, 1), (1, 2), (0, 1, 2)]
     """
-    ids, search = usable_groups(norm), Search(max_seconds)
+    ids, search = _usable_groups(norm), Search(max_seconds)
     unions: set[frozenset[int]] = {frozenset()}
     for group in norm.groups.take(ids):
         unions |= {union.union(group.tolist()) for union in unions}
@@ -114,6 +116,14 @@ def selectable_supports(norm: NormOrProblem, *, max_seconds: float = 30.0) -> li
     ordered = sorted(map(sorted, unions), key=lambda union: (len(union), union))
     masks = (np.isin(np.arange(norm.groups.n_columns), union) for union in ordered)
     return [picked(norm.feature_names, np.flatnonzero(x)) for x in masks if _check(norm, ids, x, search)]
+
+
+def _usable_groups(norm: NormOrProblem) -> Array:
+    if isinstance(norm, Problem):
+        refuse(
+            "The theory of supports", column_terms(norm), "For the norm alone, pass GraphNorm.of(problem)."
+        )
+    return usable_groups(norm)
 
 
 def _check(norm: NormOrProblem, ids: Array, support: Array, search: Search) -> SupportCheck:

@@ -1,6 +1,7 @@
 """The interface of `GraphNorm`, and its agreement with CVXPY and with `solve`."""
 
 import pickle
+from dataclasses import replace
 
 import cvxpy as cp
 import networkx as nx
@@ -10,7 +11,8 @@ import pytest
 from flint import arb
 
 import sglmg_cvx as sg
-from sglmg_cvx.norm import projected_newton
+from sglmg_cvx.norm import graph_norm, projected_newton
+from sglmg_cvx.norm.norm_solver import NormSolver
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.norm_interval import norm_interval
@@ -183,3 +185,16 @@ def test_an_unpickled_norm_cannot_be_edited():
 def test_a_problem_in_place_of_a_graph_names_the_remedy():
     with pytest.raises(sg.InputError, match=r"GraphNorm\.of"):
         sg.GraphNorm(sg.Problem(np.eye(2), [1, 2]))
+
+
+def test_bounds_that_cross_are_an_error(monkeypatch):
+    prove, split = graph_norm.norm_interval, NormSolver.split
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            graph_norm, "norm_interval", lambda *given: (prove(*given)[0] * 1.001, prove(*given)[1])
+        )
+        with pytest.raises(sg.CertificationError, match="contradicts itself"):
+            CHAIN.bounds([1, 4, 2])
+    monkeypatch.setattr(NormSolver, "split", lambda *given: replace(split(*given), upper=np.array([4.9])))
+    with pytest.raises(sg.CertificationError, match=r"upper bound 4\.9"):
+        CHAIN([1, 4, 2])

@@ -78,7 +78,7 @@ def test_each_cause_of_an_empty_theorem_is_named(options, reason):
 @pytest.mark.parametrize(
     ("problem", "call", "message"),
     [
-        ({"family": "gamma-log"}, {}, "not canonical"),
+        ({"family": "gamma-log"}, {}, "gamma-log family.*canonical link"),
         ({"ridge": 1.0}, {}, "ridge"),
         ({"unpenalized": [0]}, {}, "unpenalized"),
         ({}, {"K": 1}, "largest entry"),
