@@ -65,14 +65,22 @@ class Stored:
 class ReadOnly(Stored):
     """A record that a certificate is about. Unpickled arrays are writable, so it locks them again."""
 
+    def __setstate__(self, stored: Any) -> None:
+        _lock(stored if isinstance(stored, dict) else stored[1])  # the problems of a path can then share X
+        super().__setstate__(stored)
+
     def _rebuild(self, state: dict[str, Any]) -> None:
         super()._rebuild(state)
         self.lock_arrays()
 
     def lock_arrays(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+        _lock(vars(self))
+
+
+def _lock(attributes: dict[str, Any]) -> None:
+    for value in attributes.values():
+        if isinstance(value, np.ndarray):
+            value.flags.writeable = False
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +14,12 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import MOST_CELLS
 from sglmg_cvx.inputs.vectors import real_array
 from sglmg_cvx.model.records import read_only
+from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.problem import Problem
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Duplicated:
+class Duplicated(Report):
     """The design and the disjoint groups of (7). The rows, y and lam are the problem's own."""
 
     X: Array  # a column for each copy, group after group
@@ -50,9 +52,9 @@ class Duplicated:
             values[..., order], np.unique(self.columns[order], return_index=True)[1], axis=-1
         )
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         n, width = self.X.shape
-        return f"Duplicated: {n} rows, {width} columns, {len(self.groups)} disjoint groups"
+        yield f"Duplicated: {n} rows, {width} columns, {len(self.groups)} disjoint groups"
 
 
 def duplicate(problem: Problem) -> Duplicated:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -17,6 +17,7 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import check_size, choice, generator, whole_number
 from sglmg_cvx.model.losses import Family, family_from
 from sglmg_cvx.model.losses.weibull import Weibull
+from sglmg_cvx.reports import Report
 
 _RELEVANT = 15  # nonzero coefficients of Examples 1 and 2
 _BLOCK, _BLOCK_NOISE = 5, 0.4  # Example 1
@@ -35,7 +36,7 @@ _SAMPLERS: dict[str, Callable[[np.random.Generator, np.ndarray], np.ndarray]] = 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PaperExample:
+class PaperExample(Report):
     """One draw: rows of `X` are N(0, `precision`^-1), and `y` has the linear predictor `intercept + X coef`.
 
     `graph` has the nodes 0 to p - 1, and an edge wherever `precision` is nonzero off its diagonal.
@@ -50,9 +51,9 @@ class PaperExample:
     coef: np.ndarray
     intercept: float
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         n, p = self.X.shape
-        return (
+        yield (
             f"Example {self.number}, {self.family}: {n} rows, {p} columns, "
             f"{self.graph.number_of_edges()} edges, {np.count_nonzero(self.coef)} nonzero coefficients"
         )

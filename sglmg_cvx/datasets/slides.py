@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sglmg_cvx.inputs.arguments import choice, generator, number, whole_number
+from sglmg_cvx.reports import Report
 
 Function = Callable[[np.ndarray], np.ndarray]
 
@@ -61,7 +62,7 @@ ADDITIVE_EXAMPLES = tuple(_MODELS)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AdditiveExample:
+class AdditiveExample(Report):
     """One draw of `y = signal + noise`, where the signal is a sum of functions of the first columns."""
 
     name: str
@@ -81,9 +82,9 @@ class AdditiveExample:
         """The true function of one column at x, not centred."""
         return _component(_MODELS[self.name], feature, np.asarray(x, dtype=float))
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         (n, p), active = self.X.shape, len(self.active_features)
-        return f"Additive example {self.name}: {n} rows, {p} features, the first {active} active"
+        yield f"Additive example {self.name}: {n} rows, {p} features, the first {active} active"
 
 
 def additive_example(

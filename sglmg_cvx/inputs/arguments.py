@@ -99,7 +99,9 @@ def _place(index: Sequence[int], entry: str, names: Sequence[Hashable] | None) -
     return f"row {index[0]}, column {index[1] if names is None else repr(names[index[1]])}"
 
 
-def floats(values: Any, name: str, entry: str = "row", *, allow_infinity: bool = False) -> Array:
+def floats(
+    values: Any, name: str, entry: str = "row", *, allow_infinity: bool = False, copy: bool = True
+) -> Array:
     """A float64 copy with no missing value."""
     names = column_labels(values)
     try:
@@ -109,7 +111,7 @@ def floats(values: Any, name: str, entry: str = "row", *, allow_infinity: bool =
     if raw.dtype.kind not in "biufOUS":
         raise InputError(f"{name} must hold real numbers; got values of type {raw.dtype}.")
     try:
-        result = raw.astype(float, order="C")
+        result = raw.astype(float, order="C", copy=copy)
     except (TypeError, ValueError, OverflowError) as error:
         require_complete({name: values}, entry)
         index, cell = next((index, cell) for index, cell in np.ndenumerate(raw) if not _is_number(cell))
@@ -125,6 +127,13 @@ def floats(values: Any, name: str, entry: str = "row", *, allow_infinity: bool =
         for index in map(tuple, np.argwhere(invalid)[:1]):
             raise _out_of_range(name, _place(index, entry, names), float(result[index]))
     return result
+
+
+def _is_locked(values: Any) -> bool:
+    """Whether it is a read-only array, and no view of a writable one."""
+    if type(values) is not np.ndarray or values.flags.writeable:
+        return False
+    return values.base is None or isinstance(values.base, bytes) or _is_locked(values.base)
 
 
 def _out_of_range(name: str, place: str, value: float) -> InputError:
@@ -194,8 +203,14 @@ def design_matrix(X: Any) -> Array:
     return result
 
 
-def dense_or_sparse_matrix(X: Any) -> Array | sparse.csc_array:
-    """A float64 copy of X. A sparse one stays sparse: sorted, with no stored zero or repeated entry."""
+def dense_or_sparse_matrix(X: Any, *, share_locked: bool = False) -> Array | sparse.csc_array:
+    """A float64 copy of X. A sparse one stays sparse: sorted, with no stored zero or repeated entry.
+
+    With `share_locked`, an array that nothing can change is not copied.
+    """
+    if share_locked and _is_locked(X):
+        check_size(X.shape)
+        return floats(X, "X", copy=False)
     if not sparse.issparse(X):
         return design_matrix(X)
     check_size(X.shape, X.nnz)

@@ -141,7 +141,8 @@ class Problem(ReadOnly, Report):
     ) -> None:
         # 1. The rows.
         check_rows(X, y=y, sample_weight=sample_weight, offset=offset, strata=strata)
-        matrix, names, kind = dense_or_sparse_matrix(X), column_names(X), family_from(family)
+        matrix = dense_or_sparse_matrix(X, share_locked=True)
+        names, kind = column_names(X), family_from(family)
         n, p = matrix.shape
         responses = checked_responses(y, strata, kind, n)
         check_own_family(kind, responses.table)

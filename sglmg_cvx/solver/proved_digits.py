@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -12,17 +13,19 @@ from numpy import ndarray as Array
 from sglmg_cvx.inputs.arguments import listing
 from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.records import read_only
+from sglmg_cvx.reports import TableReport, aligned
 from sglmg_cvx.solver.precise.decimals import UNDECIDED, interval
 
 _SHOWN_ROWS, _SHOWN_CHARACTERS = 8, 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Enclosure:
+class Enclosure(TableReport):
     """What is proved of every optimum of the problem as stored in float64.
 
     Each string is within one unit of its last digit of the true value. "0" is a proved zero, and "nan" is
-    undecided. A coefficient or a group in neither of its two masks is undecided.
+    undecided. A coefficient or a group in neither of its two masks is undecided. `table()` has a row for
+    each column of X: its digits, and "zero", "nonzero" or "undecided".
     """
 
     lam: float
@@ -55,29 +58,28 @@ class Enclosure:
     def objective_interval(self) -> tuple[Decimal, Decimal]:
         return interval(self.objective)
 
-    def table(self) -> Any:
-        """A DataFrame with a row for each column of X: its digits, and "zero", "nonzero" or "undecided"."""
-        import pandas as pd
+    def _columns(self) -> dict[str, Any]:
+        return {"coef": self.coef, "status": status(self.zero, self.nonzero)}
 
-        columns = {"coef": self.coef, "status": status(self.zero, self.nonzero)}
-        return pd.DataFrame(columns, index=list(self.feature_names))
+    def _index(self) -> tuple[None, Names]:
+        return None, self.feature_names
 
-    def __repr__(self) -> str:
+    def _lines(self) -> Iterator[str]:
         names, used = self.feature_names, np.flatnonzero(~self.zero)
         open_columns = [names[k] for k in np.flatnonzero(~(self.zero | self.nonzero))]
-        lines = [
-            f"Enclosure: lam = {self.lam:.6g}, {self.digits} digits proved, "
-            + ("the optimum is unique" if self.unique else "uniqueness is undecided"),
-            f"  coefficients: {self.nonzero.sum()} nonzero, {self.zero.sum()} zero"
-            + f", {len(open_columns)} undecided ({listing(open_columns)})" * bool(open_columns),
-            f"  groups: {self.nonzero_groups.sum()} nonzero and {self.zero_groups.sum()} zero, "
-            f"of {len(self.zero_groups)}",
-        ]
+        uniqueness = "the optimum is unique" if self.unique else "uniqueness is undecided"
+        undecided = f", {len(open_columns)} undecided ({listing(open_columns)})" if open_columns else ""
+        yield f"Enclosure: lam = {self.lam:.6g}, {self.digits} digits proved, {uniqueness}"
+        yield f"coefficients: {self.nonzero.sum()} nonzero, {self.zero.sum()} zero{undecided}"
+        yield (
+            f"groups: {self.nonzero_groups.sum()} nonzero and {self.zero_groups.sum()} zero, "
+            f"of {len(self.zero_groups)}"
+        )
         rows = [("objective", self.objective), ("intercept", self.intercept)]
         rows += [(f"coef[{names[k]!r}]", self.coef[k]) for k in used[:_SHOWN_ROWS]]
-        width = max(len(label) for label, _ in rows)
-        lines += [f"  {label:<{width}} {_shortened(text)}" for label, text in rows]
-        return "\n".join(lines + [f"  and {len(used) - _SHOWN_ROWS} more"] * (len(used) > _SHOWN_ROWS))
+        yield from aligned((label, _shortened(text)) for label, text in rows)
+        if len(used) > _SHOWN_ROWS:
+            yield f"and {len(used) - _SHOWN_ROWS} more"
 
 
 def status(zero: Array, nonzero: Array) -> list[str]:

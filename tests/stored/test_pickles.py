@@ -83,10 +83,21 @@ def classes_named(data):
     return {name for name in named if name.startswith("sglmg_cvx")}
 
 
-@pytest.mark.xfail(reason="Some classes are not yet Stored.")
+@pytest.mark.xfail(reason="The scorecard is not yet Stored.")
 def test_new_pickles_name_nothing_internal():
     named = set().union(*(classes_named(pickle.dumps(value)) for value in everything().values()))
     assert named == {"sglmg_cvx.restore", "sglmg_cvx.errors.CertificationError"}
+
+
+@pytest.mark.parametrize("protocol", [4, 5])
+def test_the_problems_of_a_path_still_share_x(protocol):
+    table = np.tile(X, (10, 1))
+    path = sg.solve_path(sg.Problem(table, np.tile(Y, 10), ridge=1.0), [0.2, 0.1], ridge_factors=[0.2, 0.1])
+    first, second = pickle.loads(pickle.dumps(path, protocol))
+    assert first.problem.X is second.problem.X
+    view = table.view()
+    view.flags.writeable = False
+    assert not np.shares_memory(sg.Problem(view, np.tile(Y, 10)).X, table)
 
 
 def test_a_later_format_is_refused():
