@@ -12,7 +12,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.norm.dual_problem import DualProblem
 from sglmg_cvx.solver.newton.orthant import OrthantStep
-from sglmg_cvx.solver.newton.step import TIE as ROUNDING
+from sglmg_cvx.solver.settings import ROUNDING
 
 FULL_PRECISION = 1e-13
 MOST_ACTIVE_GROUPS = 6000

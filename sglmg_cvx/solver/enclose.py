@@ -10,13 +10,12 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
 from sglmg_cvx.inputs.arguments import instance, whole_number
-from sglmg_cvx.proof.balls.scalars import midpoints, precision, to_arb
-from sglmg_cvx.proof.bounds import Point
+from sglmg_cvx.proof.balls.scalars import midpoints, precision
 from sglmg_cvx.proof.enclosure import OptimalSet, enclose_optima
-from sglmg_cvx.solver.newton.coordinates import Coordinates
 from sglmg_cvx.solver.precise.decimals import UNDECIDED, digits_in, to_decimal
-from sglmg_cvx.solver.precise.refine import GUARD_BITS, PreciseFit, refine_precisely
+from sglmg_cvx.solver.precise.refine import refine_precisely
 from sglmg_cvx.solver.proved_digits import Enclosure
+from sglmg_cvx.solver.settings import GUARD_BITS
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.threads import quiet_and_serial
 
@@ -73,27 +72,8 @@ def _prove(solution: Solution, bits: int) -> tuple[OptimalSet, bool]:
     except np.linalg.LinAlgError as error:
         raise _failure(solution) from error
     with precision(bits + GUARD_BITS):
-        point, t = _candidate(coordinates, fit)
-        witness = _inside(fit.residual, problem.family.escape_signs(problem.data.y), bits)
-    return enclose_optima(problem.data, lam, point, t, witness, bits + GUARD_BITS), fit.converged
-
-
-def _candidate(coordinates: Coordinates, fit: PreciseFit) -> tuple[Point, Array]:
-    """The point with W_jk = beta_k t_j / z_k on the penalised columns, and t for every group."""
-    data = coordinates.data
-    coef, t = to_arb(np.zeros(data.X.shape[1])), to_arb(np.zeros(len(data.groups)))
-    coef[coordinates.sources], t[coordinates.ids] = fit.values, fit.t
-    ids = np.flatnonzero(t > 0)
-    groups, z = data.groups.take(ids), to_arb(np.zeros(len(coef)))
-    shares = t[ids][groups.owners]
-    np.add.at(z, groups.members, shares)
-    parts = (
-        coef[groups.members]
-        * shares
-        / z[groups.members]
-        * data.roles(1).penalized[groups.members].astype(float)
-    )
-    return Point(fit.intercept, coef, ids, midpoints(parts)), t
+        witness = _inside(fit.witness, problem.family.escape_signs(problem.data.y), bits)
+    return enclose_optima(problem.data, lam, fit.point, fit.t, witness, bits + GUARD_BITS), fit.converged
 
 
 def _inside(residual: Array, escape_signs: Array, bits: int) -> Array:

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.data import Data
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.model.data import Data, Point
 from sglmg_cvx.proof.balls.scalars import float_above, float_below
-from sglmg_cvx.proof.bounds import evaluating
+from sglmg_cvx.proof.certificate import arithmetic
+from sglmg_cvx.proof.primal import upper_bound
+from sglmg_cvx.solver import settings
 from sglmg_cvx.solver.existence import empty_domain_error, negative_eta
-from sglmg_cvx.solver.newton.continuation import Fit, Tracker
+from sglmg_cvx.solver.newton.continuation import Continuation, Fit
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.proposal import Proposal, propose, propose_precisely
-
-_EXACT_FIT = 1e-28
-_ROUND_UP = 1 + 2.0**-44
+from sglmg_cvx.solver.proving import lower_from
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,88 +34,108 @@ class NullModel:
     scale: float  # the unit of relative gaps
 
 
-def _deviance(data: Data, eta: Array) -> float:
-    return max(data.v @ data.family.deviance(eta, data.y) / 2, 1e-30 * data.family.unit(data.statistic))
-
-
-def _first_guess(coordinates: Coordinates) -> Array:
-    """The best of a few ways to make eta about constant. Its deviance may be infinite."""
-    data, flat = coordinates.data, coordinates.columns[: coordinates.n_flat]
-    level = np.nan_to_num(data.family.link(data.v @ data.statistic), posinf=0.0, neginf=0.0)
-    targets = [level - data.offset]
-    if data.offset.any() or not data.intercept:
-        targets += [np.full(len(data.y), level - data.offset.max()), np.zeros(len(data.y))]
-    guesses = [flat @ (data.v * target) for target in targets]
-    beta = np.zeros(len(coordinates.columns))
-    beta[: coordinates.n_flat] = min(guesses, key=lambda guess: _deviance(data, guess @ flat + data.offset))
-    return beta
-
-
 def fit_null(coordinates: Coordinates, explain: Callable[[Proposal], Exception]) -> NullModel:
     """`explain` gives the error to raise if no minimiser is proved to exist."""
     data = coordinates.data
+    if not data.loss.unit > 1e-290:
+        raise InputError("y varies too little: the squares of its differences underflow float64. Rescale y.")
+
+    # 1. Find a start inside the domain.
     start = Iterate(_first_guess(coordinates), np.zeros(len(coordinates.weights)))
-    if data.family.needs_negative_eta and not (start.beta @ coordinates.columns + data.offset < 0).all():
-        coef = negative_eta(data, np.flatnonzero(data.roles(1).free))
+    if data.loss.needs_negative_eta and not (start.beta @ coordinates.columns + data.offset < 0).all():
+        coef = negative_eta(data, np.flatnonzero(data.roles(math.inf).free))
         if coef is None:
             return _without_null_model(data)
-        start = coordinates.iterate_at(1.0, 0.0, coef, np.zeros(len(data.groups)))
+        start = coordinates.iterate_at(1.0, 0.0, coef, np.zeros(len(data.penalty.groups)))
 
-    deviance = _deviance(data, start.beta @ coordinates.columns + data.offset)
-    for _ in range(3):  # a poor first guess overstates the deviance, and so understates the error
-        fit = Tracker(coordinates, start, deviance).fit(math.inf)
-        start, before = fit.iterate, deviance
-        deviance = _deviance(data, start.beta @ coordinates.columns + data.offset)
-        if not deviance < 1e-2 * before:
-            break
+    # 2. Fit it, prove that it exists, and measure it.
+    fit = Continuation(coordinates, start).fit(math.inf)
     proposal = propose(coordinates, fit)
     scale = _scale(data, proposal)
     if scale is None:
         error = explain(proposal)
-        proposal = propose_precisely(coordinates, math.inf, fit, deviance)
+        proposal = propose_precisely(coordinates, math.inf, fit)
         scale = _scale(data, proposal)
         if scale is None:
             raise error
-    point = proposal.point
+    point, deviance = proposal.point, Continuation(coordinates, fit.iterate).newton.scale
     return NullModel(point.intercept, point.coef, deviance, _lambda_max(coordinates, proposal), fit, scale)
 
 
-def _scale(data: Data, null: Proposal) -> float | None:
-    """A lower bound on the null model's objective less the saturated loss; None if undecided.
-
-    If the null model fits y to rounding, that is about zero, and the family's unit stands in.
-    """
-    with evaluating(data, null.bits) as evaluator:
-        lams, saturated = np.array([math.inf]), evaluator.saturated()
-        least = float_below(evaluator.lower(lams, [null.point], null.witness[None])[0] - saturated)
-        most = float_above(evaluator.upper(lams, [null.point])[0] - saturated)
-    unit = data.family.unit(data.statistic)
-    negligible = min(_EXACT_FIT * (unit + _size_of_terms(data, null)), 1e-12 * unit)
-    if least > negligible:
-        return least if least >= 0.999 * most or (null.bits and most < math.inf) else None
-    return unit if least > -math.inf and most <= negligible * (1e3 if null.bits else 1) else None
-
-
-def _size_of_terms(data: Data, null: Proposal) -> float:
-    """The squared size of the terms of eta, in the units of the loss. Their rounding limits the fit."""
-    used = np.flatnonzero(null.point.coef)
-    terms = abs(null.point.intercept) + np.abs(data.X[:, used]) @ np.abs(null.point.coef[used])
-    curvature = data.family.curvature(null.witness.astype(float), data.statistic)
-    return (data.v * curvature) @ (terms + np.abs(data.offset)) ** 2
-
-
-def _lambda_max(coordinates: Coordinates, null: Proposal) -> float:
-    data = coordinates.data
-    constant = data.intercept and np.ptp(data.y) == 0 and np.ptp(data.offset) == 0
-    if constant or coordinates.n_flat == len(data.y):
-        return 0.0
-    g = coordinates.columns @ (data.v * null.witness.astype(float))
-    return float((coordinates.groups.norms(g) / coordinates.weights).max(initial=0.0) * _ROUND_UP)
+def _first_guess(coordinates: Coordinates) -> Array:
+    """The best of a few ways to make eta about constant. Its deviance may be infinite."""
+    data, basis = coordinates.data, coordinates.basis
+    targets = [data.loss.start - data.offset]
+    if data.offset.any() or not data.intercept:
+        targets += [data.loss.start - data.offset.max(), np.zeros(len(data.offset))]
+    guesses = [basis @ (data.v * target) for target in targets]
+    best = min(guesses, key=lambda guess: data.loss.deviance(guess @ basis + data.offset))
+    return np.concatenate([best, np.zeros(len(coordinates.rest))])
 
 
 def _without_null_model(data: Data) -> NullModel:
     coef = negative_eta(data, np.flatnonzero(~data.roles(1).fixed))
     if coef is None:
         raise empty_domain_error(data)
-    unit = data.family.unit(data.statistic)
-    return NullModel(0.0, coef, unit, math.inf, None, unit)
+    return NullModel(0.0, coef, data.loss.unit, math.inf, None, data.loss.unit)
+
+
+def _scale(data: Data, null: Proposal) -> float | None:
+    """A lower bound on the null model's objective less the saturated loss; None if undecided.
+
+    If the null model fits y to rounding, that is about zero, and the loss's unit stands in. In float64, the
+    answer must be plain from both bounds. With more bits, the witness has more digits than the point.
+    """
+    with arithmetic(null.bits) as kind:
+        lams, saturated = np.array([math.inf]), data.loss.infimum(kind(0.0)).to_arb()[()]
+        least = float_below(lower_from(data, kind, lams, [null.point], null.witness[None])[0] - saturated)
+        most = float_above(upper_bound(data, kind, lams, [null.point])[0] - saturated)
+    unit = data.loss.unit
+    negligible = 1e-12 * unit
+    if least <= negligible:
+        negligible = min(negligible, settings.EXACT_FIT * (unit + _size_of_terms(data, null.point)))
+    if least > negligible:
+        return least if least >= 0.999 * most or (null.bits and most < math.inf) else None
+    return unit if least > -math.inf and most <= negligible * (1e3 if null.bits else 1) else None
+
+
+def _size_of_terms(data: Data, point: Point) -> float:
+    """The squared size of the terms of eta, in the units of the loss. Their rounding limits the fit."""
+    used = np.flatnonzero(point.coef)
+    terms = abs(point.intercept) + abs(data.design.take(used).matrix) @ np.abs(point.coef[used])
+    return (
+        data.loss.hessian(data.eta(point.intercept, point.coef)).diagonal @ (terms + np.abs(data.offset)) ** 2
+    )
+
+
+def _lambda_max(coordinates: Coordinates, null: Proposal) -> float:
+    data, groups, weights = coordinates.data, coordinates.groups, coordinates.weights
+    constant = data.intercept and np.ptp(data.loss.y) == 0 and np.ptp(data.offset) == 0
+    if constant or coordinates.n_flat == len(data.offset):
+        return 0.0
+    g = coordinates.columns @ (data.v * data.loss.residual_of(null.witness.astype(float)))
+    unit = np.abs(g[coordinates.n_flat :]).max(initial=0.0)  # so that no square underflows
+    if unit == 0:
+        return 0.0
+    g, largest = g / unit, 0.0
+    if coordinates.terms is None:
+        largest = (groups.norms(g) / weights).max(initial=0.0)
+    else:
+        l1_weights, lower, upper = coordinates.terms
+        g = np.abs(g) * np.where(g > 0, upper > 0, lower < 0)
+
+        # A free column with an l1 term enters by itself.
+        alone = np.flatnonzero(l1_weights[: coordinates.n_free])
+        largest = (g[alone] / l1_weights[alone]).max(initial=0.0)
+
+        # A group enters at the root of ||(|g| - lam c)_+|| - lam d. That is convex and falling in lam, so
+        # Newton's steps rise to the last root and never pass it.
+        for _ in range(settings.MOST_STEPS):
+            left = np.maximum(g - largest * l1_weights, 0.0)
+            norms = groups.norms(left)
+            slopes = weights + groups.sums(left * l1_weights) / np.where(norms > 0, norms, 1.0)
+            step = ((norms - largest * weights) / slopes).max(initial=0.0)
+            if not step > settings.ROUNDING * largest:
+                break
+            largest += step
+    return float(largest * unit * (1 + settings.LAMBDA_MAX_MARGIN))

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.data import Point
+from sglmg_cvx.model.losses.contract import Loss
 from sglmg_cvx.proof.balls.scalars import to_fraction
-from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.certificate import DEFAULT_BITS
 from sglmg_cvx.solver.newton.continuation import Fit
 from sglmg_cvx.solver.newton.coordinates import Coordinates
@@ -19,33 +20,31 @@ from sglmg_cvx.solver.precise.refine import refine_precisely
 class Proposal:
     point: Point
     witness: Array  # floats or, with `bits`, fractions
-    bits: int | None  # the precision that its proof needs; None where float64 products will do
+    bits: int | None = None  # the precision that its proof needs; None where float64 products will do
+    unrounded: Point | None = None  # with `bits`, the point before it was rounded to float64
 
 
 def propose(coordinates: Coordinates, fit: Fit) -> Proposal:
-    return Proposal(
-        coordinates.point(*coordinates.to_user(fit.iterate.beta), fit.iterate.t), fit.witness, None
-    )
+    intercept, values = coordinates.to_user(fit.iterate.beta)
+    return Proposal(coordinates.point(float(intercept), values, fit.iterate.t), fit.witness)
 
 
-def propose_precisely(coordinates: Coordinates, lam: float, fit: Fit, scale: float) -> Proposal:
-    """For when float64 cannot reach the tolerance. Only the witness keeps the extra digits."""
+def propose_precisely(coordinates: Coordinates, lam: float, fit: Fit) -> Proposal:
+    """For when float64 steps fall short. The point is rounded again; the witness keeps the extra digits."""
     try:
-        precise = refine_precisely(coordinates, lam, fit.iterate, scale, DEFAULT_BITS // 2, thorough=True)
+        precise = refine_precisely(coordinates, lam, fit.iterate, fit.scale, DEFAULT_BITS // 2, thorough=True)
     except np.linalg.LinAlgError:
         return propose(coordinates, fit)
-    if not all(value.is_finite() for value in precise.residual):
+    if not all(value.is_finite() for value in precise.witness):
         return propose(coordinates, fit)
-    point = coordinates.point(float(precise.intercept), precise.values.astype(float), precise.t.astype(float))
-    # A residual too small for float64 would make a fraction of unbounded length.
-    rounded = precise.residual.astype(float)
-    witness = [
-        to_fraction(value) if abs(rough) > 1e-150 else float(inside)
-        for value, rough, inside in zip(
-            precise.residual,
-            rounded,
-            coordinates.data.family.interior(rounded, coordinates.data.statistic),
-            strict=True,
-        )
-    ]
-    return Proposal(point, np.array(witness, dtype=object), DEFAULT_BITS)
+    exact = precise.point
+    point = Point(float(exact.intercept), exact.coef.astype(float), exact.groups, exact.parts.astype(float))
+    return Proposal(point, _in_fractions(coordinates.data.loss, precise.witness), DEFAULT_BITS, exact)
+
+
+def _in_fractions(loss: Loss, witness: Array) -> Array:
+    """An entry too small for float64 would make a fraction of unbounded length, so a float stands in."""
+    rounded = witness.astype(float)
+    inside = loss.interior(rounded) if loss.has_conjugate else rounded
+    entries = zip(witness, np.abs(rounded) > 1e-150, inside.tolist(), strict=True)
+    return np.array([to_fraction(value) if large else small for value, large, small in entries], dtype=object)

@@ -98,11 +98,10 @@ def tighten(data: Data, norm_solver: NormSolver, solutions: Sequence[Solution], 
 
 def _refined(solution: Solution) -> tuple[Point, Array]:
     problem, lam = solution.problem, solution.lam
-    coordinates, coef = problem.coordinates(lam), to_arb(solution.coef)
-    start = coordinates.iterate_at(lam, solution.intercept, solution.coef, solution.lengths)
+    coordinates = problem.coordinates(lam)
+    start = coordinates.iterate_at(lam, solution.point.intercept, solution.point.coef, solution.lengths)
     try:
         precise = refine_precisely(coordinates, lam, start, problem.null_model.deviance, _REFINED_BITS)
     except np.linalg.LinAlgError:
         return solution.point, solution.witness
-    coef[coordinates.sources] = precise.values  # the ridge term's dual variables come from these
-    return replace(solution.point, coef=coef), precise.residual
+    return precise.point, precise.witness

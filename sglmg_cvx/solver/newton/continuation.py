@@ -9,16 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.solver import settings
+from sglmg_cvx.solver.newton.box import strongest
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
-from sglmg_cvx.solver.newton.orthant import DAMPING
-from sglmg_cvx.solver.newton.step import TIE, Newton
-
-_MOST_STEPS = 400
-_NEARLY_TIGHT = 0.96
-_FEWEST_NEWCOMERS = 20
-_LARGEST_JUMP = 0.5  # between lams; a longer way is walked in stages
-_ROUGH = 3e-2
-_FIRM = 1e-6
+from sglmg_cvx.solver.newton.step import Newton
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,101 +22,145 @@ class Fit:
     iterate: Iterate
     witness: Array
     converged: bool
+    scale: float  # what its errors were relative to
+    blurred: bool = False  # eta's terms cancel so far that float64 leaves the small coefficients few digits
 
 
-class Tracker:
-    """`lam` is where the start is optimal, if that is known."""
+class Continuation:
+    """`lam` is where the start is optimal, if that is known. `scale` is by default the start's deviance."""
 
     def __init__(
-        self, coordinates: Coordinates, start: Iterate, scale: float, lam: float | None = None
+        self, coordinates: Coordinates, start: Iterate, scale: float | None = None, lam: float | None = None
     ) -> None:
-        self.scale, self.lam = scale, lam
-        self.newton = Newton(coordinates, start.t.nonzero()[0], start, scale)
-
-    @property
-    def coordinates(self) -> Coordinates:
-        return self.newton.coordinates
+        self.lam, self.newton = lam, Newton(coordinates, start, scale or math.inf)
+        if scale is None:
+            self._set_scale(self.newton.loss.deviance(self.newton.eta))
+        self._first_scale = self.newton.scale
 
     def fit(self, lam: float) -> Fit:
         """Refine to full precision."""
-        if self.lam is not None and 0 < lam < self.lam * _LARGEST_JUMP:
-            stages = min(math.ceil((math.log(lam) - math.log(self.lam)) / math.log(_LARGEST_JUMP)), 100)
-            for stage in np.geomspace(self.lam, lam, stages + 1)[1:-1]:
-                self.approach(stage)
-        try:
+        for stage in self.stages(lam):
+            self.approach(stage)
+        newton, converged = self.newton, False
+        with suppress(np.linalg.LinAlgError):
             converged = self._converge(lam, 0.0)
-        except np.linalg.LinAlgError:
-            converged = False
-        self.lam, newton = lam, self.newton
-        if converged:
-            newton.drop_ties(lam)
-        witness = self._witness if converged else newton.family.interior(newton.r, newton.y)
-        return Fit(newton.iterate(), witness, converged)
+        self.lam = lam
+        if not converged:
+            return Fit(newton.iterate(), newton.loss.witness(newton.eta), False, newton.scale)
+        newton.drop_ties(lam)
+        return Fit(newton.iterate(), self._witness, True, newton.scale, self._is_blurred())
+
+    def stages(self, lam: float) -> Array:
+        """The lams to pass through on a long way down to this one."""
+        if self.lam is None or not 0 < lam < self.lam * settings.SMALLEST_LAM_RATIO:
+            return np.zeros(0)
+        count = math.ceil((math.log(lam) - math.log(self.lam)) / math.log(settings.SMALLEST_LAM_RATIO))
+        return np.geomspace(self.lam, lam, min(count, settings.MOST_STAGES) + 1)[1:-1]
 
     def approach(self, lam: float) -> None:
         """Refine just enough to go on to a smaller lam."""
         with suppress(np.linalg.LinAlgError):
-            self._converge(lam, _ROUGH)
+            self._converge(lam, settings.STAGE_ERROR)
         self.lam = lam
 
     def _converge(self, lam: float, enough: float) -> bool:
-        self.newton.damping = DAMPING
-        if self.newton.orthant is not None:
-            self.newton.advance(lam, refactor=False)  # the last factorisation gives the path's tangent
-        self._regroup(lam, self.newton.r, _NEARLY_TIGHT, prune=True)
-        refactor, previous, best, stalls = True, math.inf, math.inf, 0
-        for _ in range(_MOST_STEPS):
-            error = self.newton.advance(lam, refactor)
-            if error == math.inf and refactor:
+        # 1. Predict along the path's tangent, which the last factors give, and choose the working set there.
+        newton = self.newton
+        newton.damping = settings.DAMPING
+        if newton.jacobian is not None and lam != self.lam:
+            newton.advance(lam, refactor=False)
+        self.regroup(lam, newton.r, settings.NEARLY_TIGHT, prune=True)
+
+        progress, violated = _Progress(), 1 + settings.ROUNDING
+        for _ in range(settings.MOST_STEPS):
+            # 2. Take a step.
+            error = newton.advance(lam, progress.refactor)
+            if error == math.inf and progress.refactor:
                 return False
-            if refactor:
-                stalls, best = (stalls + 1 if 0.9 * best < error < 1e-6 else 0), min(best, error)
-                settled = error < 1e-11 or stalls == 4
-                if stalls == 4 and self.newton.damping < _FIRM:
-                    # Groups that tie up to rounding make t wander. Held firmly, it settles.
-                    self.newton.damping, settled, best = _FIRM, False, math.inf
-            else:
-                settled = error * error < 3e-17 * previous or previous / 4 < error < 1e-11
-            if settled or error < enough:
-                self._witness = self.newton.witness()
-                if not self._regroup(lam, self._witness, 1 + TIE):
+            settled = progress.record(error) or error < enough
+
+            # 3. Groups that tie up to rounding make t drift between them. Raising the damping stops that.
+            if progress.stalls == settings.MOST_STALLS and newton.damping < settings.STRONG_DAMPING:
+                newton.damping, progress = settings.STRONG_DAMPING, _Progress()
+
+            # 4. Stop if no other group breaks Proposition 1. Look for such groups before each new factor too.
+            elif settled:
+                self._witness = newton.witness()
+                if not (
+                    self.regroup(lam, newton.loss.residual_of(self._witness), violated) or self._rescale(lam)
+                ):
                     return True
-                refactor, best = True, math.inf
-            else:
-                refactor = not (error < 3e-3 and (refactor or error < 0.03 * previous))
-                if refactor and self._regroup(lam, self.newton.r, 1 + TIE):
-                    best = math.inf
-            previous = error
+                progress = _Progress()
+            elif progress.refactor and self.regroup(lam, newton.r, violated):
+                progress = _Progress()
         return False
 
-    def ratios(self, lam: float, r: Array) -> Array:
-        """||g[N_j]|| / (lam d_j) for every group."""
-        coordinates, newton = self.coordinates, self.newton
-        g = coordinates.columns @ (coordinates.data.v * r)
-        if newton.work.has_ridge:
-            g[newton.work.index] -= newton.work.ridge * newton.beta
-        return coordinates.groups.norms(g) / (lam * coordinates.weights)
-
-    def _regroup(self, lam: float, r: Array, threshold: float, prune: bool = False) -> bool:
-        """Bring in the groups whose ratio passes the threshold. True if the set changed."""
-        coordinates, newton = self.coordinates, self.newton
+    def regroup(self, lam: float, r: Array, threshold: float, prune: bool = False) -> bool:
+        """If some group's ratio passes the threshold, bring in the worst. True if the working set changed."""
+        newton = self.newton
         chosen = newton.work.chosen
-        if len(chosen) == len(coordinates.weights) and (not prune or len(chosen) == 0):
+        if len(chosen) == len(newton.coordinates.weights) and (not prune or len(chosen) == 0):
             return False
-        ratio = self.ratios(lam, r)
-        active = chosen[newton.t > 0]
+        ratio, active = newton.ratios(lam, r), chosen[newton.t > 0]
         kept = active if prune else chosen
         ratio[kept] = 0.0
         if not (prune or ratio.max() > threshold):
             return False
-        wanted = (ratio > min(threshold, _NEARLY_TIGHT)).nonzero()[0]
-        room = max(_FEWEST_NEWCOMERS, len(active) // 2)
-        if len(wanted) > room:
-            wanted = wanted[np.argpartition(-ratio[wanted], room)[:room]]
-        wanted = np.concatenate([kept, wanted])
+        wanted = (ratio > min(threshold, settings.NEARLY_TIGHT)).nonzero()[0]
+        wanted = np.concatenate([kept, wanted[strongest(ratio[wanted], len(active))]])
+
+        # Gathering columns takes time, so keep a set that holds all those and few others.
         present = np.zeros(len(ratio), dtype=bool)
         present[chosen] = True
         if present[wanted].all() and len(chosen) <= 1.2 * len(wanted) + 5:
             return False
-        self.newton = Newton(coordinates, np.sort(wanted), newton.iterate(), self.scale)
+        newton.regroup(np.sort(wanted))
         return True
+
+    def _rescale(self, lam: float) -> bool:
+        """An objective far below the scale means that errors were understated. True if it was."""
+        newton = self.newton
+        excess, before = newton.merit(lam) - newton.loss.saturated, newton.scale
+        if excess < settings.SMALL_OBJECTIVE * before:
+            self._set_scale(excess)
+        return newton.scale < before / 10
+
+    def _set_scale(self, excess: float) -> None:
+        """To the excess over the saturated loss, but well above the rounding of eta and of the loss."""
+        newton, loss = self.newton, self.newton.loss
+        terms = np.abs(newton.eta) + np.abs(newton.coordinates.offset)
+        size = newton.hessian.diagonal @ terms**2 + loss.unit * (1e-20 if loss.quadratic else 1.0)
+        newton.scale = min(newton.scale, max(excess, settings.SMALLEST_SIZE * size))
+        newton.noise = math.sqrt(newton.scale) * math.sqrt(max(size, newton.scale))
+
+    def _is_blurred(self) -> bool:
+        newton = self.newton
+        if (
+            newton.scale == self._first_scale
+            or math.prod(newton.work.columns.shape) > settings.MOST_POLISHED_CELLS
+        ):
+            return False
+        deviance, size = newton.loss.deviance(newton.eta), newton.hessian.diagonal @ newton.eta**2
+        return settings.EXACT_FIT * 1e-3 * size < deviance < size / settings.CANCELLATION
+
+
+class _Progress:
+    """Judges from the errors whether Newton has settled, and whether its factors can serve another step."""
+
+    def __init__(self) -> None:
+        self.refactor, self.stalls = True, 0
+        self._previous = self._best = math.inf
+
+    def record(self, error: float) -> bool:
+        """True once only rounding is left."""
+        previous, self._previous = self._previous, error
+        if self.refactor:
+            self.stalls = self.stalls + 1 if 0.9 * self._best < error < settings.STALL_ERROR else 0
+            self._best, self.refactor = min(self._best, error), not error < settings.CHORD_ERROR
+            return error < settings.CONVERGED_ERROR or self.stalls == settings.MOST_STALLS
+
+        # With old factors, each error is about the same share of the one before.
+        contraction = error / previous
+        self.refactor = not contraction < settings.CHORD_CONTRACTION
+        stopped_falling = contraction > 0.25 and error < settings.CONVERGED_ERROR
+        return error * contraction < settings.NEGLIGIBLE_ERROR or stopped_falling

@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 
-from sglmg_cvx.model.data import Data
+from sglmg_cvx.model.data import Data, Point
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.proof.bounds import Point
+from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 from sglmg_cvx.solver.flat_basis import ROUNDING_LEVEL, flat_basis
+from sglmg_cvx.solver.newton.column_terms import ColumnTerms
+from sglmg_cvx.solver.newton.columns import Columns, ImplicitColumns
+from sglmg_cvx.solver.parts import share_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,67 +28,99 @@ class Iterate:
 
 
 class Coordinates:
-    """First an orthonormal basis of the intercept and the flat columns; then the others, orthogonal to it.
+    """First an orthonormal basis of the intercept and the flat columns; then the rest, orthogonal to it.
 
     That change of variables alters no penalised coefficient, and takes shifts and collinearity out of the
-    Newton systems. Of identical groups, only the cheapest is kept.
+    Newton systems. The rest begins with the free columns that have a term of their own. Of identical groups,
+    only the cheapest is kept.
     """
 
     def __init__(self, data: Data, lam: float) -> None:
-        self.data, roles = data, data.roles(lam)
-        self.flat = flat_basis(data, lam).clear
-        ridged = np.flatnonzero(roles.free & (data.ridge > 0))
-        self.rest = np.concatenate([ridged, np.flatnonzero(roles.penalized)])
-        self.n_flat = data.intercept + len(self.flat)
-        self.n_free = self.n_flat + len(ridged)
-        self.ridge = np.concatenate([np.zeros(self.n_flat), data.ridge[self.rest]])
-        self._build_columns()
-        # A Gaussian y is taken less its fit on the flat columns, whose rounding would swamp Newton's steps.
-        self.origin, self.y, self.offset = np.zeros(self.n_flat), data.statistic, data.offset
-        if data.loss.quadratic:
-            flat, shifted = self.columns[: self.n_flat], data.y - data.offset
-            self.origin = flat @ (data.v * shifted)
-            self.y, self.offset = shifted - self.origin @ flat, np.zeros(len(shifted))
+        self.data, penalty, roles = data, data.penalty, data.roles(lam)
 
+        # 1. The columns.
+        self.flat, held = flat_basis(data, lam).clear, roles.free.copy()
+        held[penalty.flat_columns(lam)] = False
+        self.rest = np.concatenate([np.flatnonzero(held), np.flatnonzero(roles.penalized)])
+        self.sources = np.concatenate([self.flat, self.rest])
+        self.n_flat = data.intercept + len(self.flat)
+        self.n_free = self.n_flat + int(np.count_nonzero(held))
+        self.basis, self.columns = self._orthogonalised()
+        self.ridge = self._per_column(penalty.ridge, 0.0) if penalty.ridge.any() else None
+        self.terms = None
+        if roles.l1_weights.any() or penalty.bounded.any():
+            limits = self._per_column(penalty.lower, -np.inf), self._per_column(penalty.upper, np.inf)
+            self.terms = ColumnTerms(self._per_column(roles.l1_weights, 0.0), *limits)
+
+        # 2. The loss. A quadratic one is taken about its fit on the basis, whose rounding would swamp steps.
+        self.loss, self.offset, self.origin = data.loss, data.offset, np.zeros(self.n_flat)
+        if data.loss.quadratic:
+            self.origin = self.basis @ (data.v * data.loss.residual(data.offset))
+            self.loss = data.loss.recentred(data.offset).recentred(self.origin @ self.basis)
+            self.offset = np.zeros(len(data.offset))
+
+        # 3. The groups.
         self._representative = roles.groups.representatives(roles.weights)
         self._kept = np.flatnonzero(self._representative == np.arange(len(roles.ids)))
         self._all_ids, self.ids, self.weights = roles.ids, roles.ids[self._kept], roles.weights[self._kept]
         kept = roles.groups.take(self._kept).renumbered(self.rest)
         self.groups = Groups(kept.members + self.n_flat, kept.starts, len(self.columns))
-        self.saturated = float(data.v @ data.family.saturated(data.statistic))
-        self._costless = np.flatnonzero(data.group_weights == 0 if lam else np.isfinite(data.group_weights))
+        self._costless = np.flatnonzero(penalty.weights == 0 if lam else np.isfinite(penalty.weights))
 
     def with_ridge_of(self, data: Data) -> Coordinates:
         """For data from `Data.with_ridge`."""
         twin = copy.copy(self)
-        twin.data, twin.ridge = data, np.concatenate([np.zeros(self.n_flat), data.ridge[self.rest]])
+        twin.data, twin.ridge = data, self._per_column(data.penalty.ridge, 0.0)
         return twin
 
-    def _build_columns(self) -> None:
-        data, first = self.data, int(self.data.intercept)
-        self.columns = np.ones((self.n_flat + len(self.rest), len(data.y)))  # one column per row
-        self.sources = np.concatenate([self.flat, self.rest])
-        body = self.columns[first:]
-        body[:] = (
-            data.X.T if np.array_equal(self.sources, np.arange(data.X.shape[1])) else data.X.T[self.sources]
-        )
-        self._shift = np.zeros(len(body))
-        if data.intercept:
-            origin = body[:, 0].copy()  # taken off first, so that a constant column becomes exactly zero
-            body -= origin[:, None]
-            mean = body @ data.v
-            body -= mean[:, None]
-            self._shift = origin + mean
-        flat, rest = body[: len(self.flat)], body[len(self.flat) :]
-        self._whitening, self._overlap = np.zeros((0, 0)), np.zeros((0, len(rest)))
+    def _per_column(self, values: Array, on_flat: float) -> Array:
+        return np.concatenate([np.full(self.n_flat, on_flat), values[self.rest]])
+
+    def _orthogonalised(self) -> tuple[Array, Columns]:
+        """The basis, and all the columns. They are held in memory only if X is dense."""
+        design, v, first = self.data.design, self.data.v, int(self.data.intercept)
+        dense = design.stored == design.shape[0] * design.shape[1]
+        gathered = self.sources if dense else self.flat
+        columns = np.ones((first + len(gathered), len(v)))
+        columns[first:] = design.columns(gathered).T
+        self._shift = self._centre(columns[first:])
+
+        basis, flat, rest = columns[: self.n_flat], columns[first : self.n_flat], columns[self.n_flat :]
+        self._whitening, self._overlap = np.zeros((0, 0)), np.zeros((0, len(self.rest)))
         if len(flat):
-            self._whitening = np.linalg.inv(np.linalg.qr((flat * np.sqrt(data.v)).T, mode="r"))
+            self._whitening = np.linalg.inv(np.linalg.qr((flat * np.sqrt(v)).T, mode="r"))
             flat[:] = self._whitening.T @ flat
-            self._overlap = (flat * data.v) @ rest.T
+        if not dense:
+            overlap = design.transposed_times(basis * v)[:, self.rest]
+            self._shift = np.append(self._shift, overlap[:first].sum(axis=0))
+            self._overlap = overlap[first:]
+            return basis, ImplicitColumns(basis, design, self.rest, overlap)
+        if len(flat):
+            self._overlap = (flat * v) @ rest.T
             rest -= self._overlap.T @ flat
             # What rounding leaves of a copy of a flat column would give lambda_max a meaningless size.
-            left = np.einsum("ki,ki,i->k", rest, rest, data.v)
+            left = np.einsum("ki,ki,i->k", rest, rest, v)
             rest[left < ROUNDING_LEVEL**2 * np.square(self._overlap).sum(axis=0)] = 0.0
+        return basis, columns
+
+    def _centre(self, columns: Array) -> Array:
+        """Take off, in place, the means that the intercept absorbs, which it returns, or the loss ignores.
+
+        The first entry comes off first, so that a constant column becomes exactly zero.
+        """
+        v, parts, shift = self.data.v, self.data.loss.invariant_parts, np.zeros(len(columns))
+        if parts is not None:
+            _, firsts, parts = np.unique(parts, return_index=True, return_inverse=True)
+            averaging = sparse.csr_array((v / np.bincount(parts, v)[parts], (np.arange(len(v)), parts)))
+            columns -= columns[:, firsts[parts]]
+            columns -= (columns @ averaging)[:, parts]
+        elif self.data.intercept:
+            origin = columns[:, 0].copy()
+            columns -= origin[:, None]
+            mean = columns @ v
+            columns -= mean[:, None]
+            shift = origin + mean
+        return shift
 
     def to_user(self, beta: Array, chosen: Any = slice(None)) -> tuple[Any, Array]:
         """The intercept, and the coefficients of `flat` and of `rest[chosen]`. It works on `arb` too."""
@@ -104,32 +140,43 @@ class Coordinates:
             rest = rest - flat @ self._overlap[:, chosen]
         return np.concatenate([[total] if self.data.intercept else [], flat, rest])
 
-    def iterate_at(self, lam: float, intercept: float, coef: Array, lengths: Array) -> Iterate:
+    def iterate_at(self, lam: float, intercept: Any, coef: Array, lengths: Array) -> Iterate:
         """From the user's coordinates and ||W_j|| for each group. What no part covers goes to some group."""
-        flat = self.columns[: self.n_flat] @ (self.data.v * (intercept + self.data.X @ coef))
-        beta = np.concatenate([flat, coef[self.rest]])
+        data, coef = self.data, np.clip(coef, self.data.penalty.lower, self.data.penalty.upper)
+        beta = np.concatenate(
+            [self.basis @ (data.v * (intercept + data.design.times(coef))), coef[self.rest]]
+        )
         merged = np.bincount(self._representative, lengths[self._all_ids], len(self._all_ids))[self._kept]
         uncovered = np.where(self.groups.covered(merged > 0), 0.0, beta)
         return Iterate(beta, np.hypot(merged, self.groups.norms(uncovered)) / (lam * self.weights))
 
-    def point(self, intercept: float, values: Array, t: Array) -> Point:
-        """The candidate for what `to_user` gave, with W_jk = beta_k t_j / z_k."""
-        data, active = self.data, t.nonzero()[0]
-        coef = np.zeros(data.X.shape[1])
+    def point(self, intercept: Any, values: Array, t: Array) -> Point:
+        """The candidate for what `to_user` gave, in floats or in exact `arb` numbers."""
+        penalty, active = self.data.penalty, (t > 0).nonzero()[0]
+        coef = np.zeros(penalty.groups.n_columns, dtype=values.dtype)
         coef[self.sources] = values + 0.0  # no negative zeros
+        self._balance_responses(coef)
         ids, shares = self.ids[active], t[active]
         if len(self._costless):
             ids, shares = np.append(ids, self._costless), np.append(shares, np.zeros(len(self._costless)))
             order = np.argsort(ids)
             ids, shares = ids[order], shares[order]
-        groups = data.groups.take(ids)
-        members, shares = groups.members, shares[groups.owners]
-        if self.n_free > data.intercept:
+        groups = penalty.groups.take(ids)
+        shares = shares[groups.owners]
+        if self.n_free > self.data.intercept or len(self._costless):
             shares = self._shares_with_free_columns(ids, groups, shares)
-        totals = np.bincount(members, shares, len(coef))[members]
-        parts = np.where(shares > 0, coef[members] * (shares / totals), 0.0)
+        parts = share_out(groups, coef, shares) + 0.0
+        if values.dtype == object:
+            coef, parts = midpoints(to_arb(coef)), midpoints(to_arb(parts))
         used = np.bincount(groups.owners, parts != 0, len(ids)) > 0
-        return Point(float(intercept), coef, ids[used], parts[used[groups.owners]])
+        return Point(intercept, coef, ids[used], parts[used[groups.owners]])
+
+    def _balance_responses(self, coef: Array) -> None:
+        """If the loss ignores a constant added to every response, a flat column's coefficients sum to 0."""
+        loss = self.data.loss
+        if loss.responses > 1 and loss.invariant_parts is not None:
+            rows, flat = coef.reshape(-1, loss.responses), np.unique(self.flat // loss.responses)
+            rows[flat] -= rows[flat].sum(axis=1, keepdims=True) / loss.responses
 
     def _shares_with_free_columns(self, ids: Array, groups: Groups, shares: Array) -> Array:
         """A free column goes whole into its first costless group; an unpenalised one, into none."""
@@ -137,4 +184,4 @@ class Coordinates:
         shares = np.where(groups.covered(costless)[groups.members], 0.0, shares)
         entries = np.flatnonzero(costless[groups.owners])
         shares[entries[np.unique(groups.members[entries], return_index=True)[1]]] = 1.0
-        return np.where(self.data.unpenalized[groups.members], 0.0, shares)
+        return np.where(self.data.penalty.unpenalized[groups.members], 0.0, shares)

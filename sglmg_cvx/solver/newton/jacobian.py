@@ -1,55 +1,81 @@
-"""Proposition 1, linearised.
+"""Proposition 1, linearised, and solved by dense factors.
 
 With z = E't, the conditions are beta = z g on the penalised columns, g = 0 on the free ones, and
 ||g[N_j]|| <= lam d_j with equality where t_j > 0. Here g is minus the gradient of the loss and the ridge
-term, and H their Hessian. Everything follows from solving with M = H + diag(1 / z).
+term, and H their Hessian. Everything follows from solving with M = H + diag(1 / z), and with the Hessian in
+t that is left when beta is eliminated: Q = E diag(g) (H^-1 + diag(z))^-1 diag(g) E'.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 from scipy.linalg.blas import dtrsm
 
+from sglmg_cvx.model.losses.contract import Hessian
+from sglmg_cvx.solver import settings
 from sglmg_cvx.solver.newton.cholesky import factor, solve_with
-
-if TYPE_CHECKING:
-    from sglmg_cvx.solver.newton.working_set import WorkingSet
-
-_RIGID = 1e30  # a column with z = 0 gets this many times its curvature as 1 / z
-_STIFFEST_BY_ROWS = 1e9  # past this z H, the system over the rows loses too many digits
-_MOST_COLUMNS = 2500
+from sglmg_cvx.solver.newton.orthant import OrthantStep
+from sglmg_cvx.solver.newton.working_set import WorkingSet
 
 
-def _whitened(rows: Array, lower: Array) -> Array:
-    """rows L^-T."""
-    return dtrsm(1.0, lower, rows, side=1, lower=1, trans_a=1)
+def inverse_of(z: Array, diagonal: Array, n_free: int) -> Array:
+    """1 / z, kept finite; zero on the free columns."""
+    inverse = 1 / np.maximum(z, 1 / (settings.RIGID * diagonal + 1e-290))
+    inverse[:n_free] = 0.0
+    return inverse
 
 
 class Jacobian(ABC):
-    def __init__(self, work: WorkingSet, diagonal: Array, z: Array) -> None:
-        self.work, self.diagonal = work, diagonal
-        self.inverse_z = 1 / np.maximum(z, 1 / (_RIGID * diagonal + 1e-200))
-        self.inverse_z[: work.n_free] = 0.0
+    work: WorkingSet
+    diagonal: Array  # of H
+    inverse_z: Array
+    diagonal_in_t: Array | None = None  # of Q, once `prepare` has been called
 
     @abstractmethod
     def solve(self, rhs: Array) -> tuple[Array, Array]:
         """The change in beta, M^-1 rhs, and the change in g that comes with it."""
 
     @abstractmethod
+    def prepare(self, g: Array, floor: Array, damping: float, extra: sparse.csr_array | None = None) -> None:
+        """Get ready for steps in t, with `extra` added to Q. The rest is as in `OrthantStep`."""
+
+    @abstractmethod
+    def step_in_t(self, g: Array, pull: Array, t: Array) -> tuple[Array, Array, Array]:
+        """The step that `OrthantStep` defines, and the changes in beta and g that come with it."""
+
+
+class Factored(Jacobian):
+    @abstractmethod
     def hessian_in_t(self, g: Array) -> Array:
-        """E diag(g) (H^-1 + diag(z))^-1 diag(g) E'."""
+        """Q."""
+
+    def prepare(self, g: Array, floor: Array, damping: float, extra: sparse.csr_array | None = None) -> None:
+        hessian = self.hessian_in_t(g)
+        self._orthant = OrthantStep(hessian if extra is None else hessian + extra, floor, damping)
+        self.diagonal_in_t = self._orthant.diagonal
+
+    def step_in_t(self, g: Array, pull: Array, t: Array) -> tuple[Array, Array, Array]:
+        in_t = self._orthant(pull, t)
+        return in_t, *self.solve(self.inverse_z * self.work.groups.spread(in_t) * g)
 
 
-class ByColumns(Jacobian):
+def _whitened(rows: Array, lower: Array) -> Array:
+    """rows L^-T."""
+    return dtrsm(1.0, lower, rows, side=1, lower=1, trans_a=1) if rows.size else rows
+
+
+class ByColumns(Factored):
     """Factors M itself."""
 
-    def __init__(self, work: WorkingSet, weights: Array, z: Array) -> None:
-        self._hessian = work.gram(weights)
-        super().__init__(work, self._hessian.diagonal(), z)
+    def __init__(self, work: WorkingSet, hessian: Hessian, z: Array, inverse_z: Array | None = None) -> None:
+        gram = work.gram(hessian)
+        self.work, self._hessian = work, gram if work.ridge is None else gram + np.diag(work.ridge)
+        self.diagonal = self._hessian.diagonal()
+        self.inverse_z = inverse_of(z, self.diagonal, work.n_free) if inverse_z is None else inverse_z
         self._lower = factor(self._hessian, self.inverse_z)
 
     def solve(self, rhs: Array) -> tuple[Array, Array]:
@@ -66,13 +92,12 @@ class ByColumns(Jacobian):
         return (through_d + through_h * soft) @ spread.T - whitened @ whitened.T
 
 
-class ByRows(Jacobian):
+class ByRows(Factored):
     """Woodbury's identity, for more columns than rows: factors K = I + A D^-1 A', with M = A'A + D."""
 
-    def __init__(self, work: WorkingSet, scaled: Array, diagonal: Array, z: Array) -> None:
-        super().__init__(work, diagonal, z)
-        self._scaled, self._ridge, flat = scaled, work.ridge, work.n_flat
-        self._inverse_d = 1 / (self.inverse_z + work.ridge)
+    def __init__(self, work: WorkingSet, scaled: Array, diagonal: Array, inverse_z: Array) -> None:
+        self.work, self._scaled, self.diagonal, self.inverse_z = work, scaled, diagonal, inverse_z
+        self._inverse_d, flat = 1 / (inverse_z if work.ridge is None else inverse_z + work.ridge), work.n_flat
         self._inverse_d[:flat] = 0.0
         moving = np.flatnonzero(self._inverse_d * diagonal > 1e-20)
         root = scaled[moving]
@@ -89,7 +114,7 @@ class ByRows(Jacobian):
         reaction = self._scaled @ (solve_with(self._lower, pushed) + self._border @ flat_step)
         step = direct - reaction * self._inverse_d
         step[:flat] = flat_step
-        return step, -(reaction + self._ridge * step)
+        return step, -reaction if self.work.ridge is None else -(reaction + self.work.ridge * step)
 
     def hessian_in_t(self, g: Array) -> Array:
         work = self.work
@@ -98,19 +123,24 @@ class ByRows(Jacobian):
         through_flat = pushed @ self._border
         whitened = _whitened(pushed, self._lower)
         hessian = whitened @ whitened.T - through_flat @ solve_with(self._corner, through_flat.T)
-        if work.has_ridge:
-            hessian += work.weighted_sums(g * g * kept * self._ridge, work.dense_incidence.T)
+        if work.ridge is not None:
+            hessian += overlaps(work, g * g * kept * work.ridge)
         return hessian
 
 
-def linearise(work: WorkingSet, weights: Array, z: Array) -> Jacobian:
-    """`weights` is v loss''."""
+def overlaps(work: WorkingSet, scales: Array) -> sparse.csr_array:
+    """E diag(scales) E'."""
+    return work.groups.matrix(scales[work.groups.members]) @ work.groups.incidence.T
+
+
+def factorise(work: WorkingSet, hessian: Hessian, z: Array, inverse_z: Array | None = None) -> Factored:
+    """Over the rows or the columns, whichever are fewer, as long as that keeps enough digits."""
     width, n = work.columns.shape
     if width > n:
-        scaled = work.columns * np.sqrt(weights)
-        diagonal = np.einsum("ij,ij->i", scaled, scaled) + work.ridge
-        stiffness = (diagonal / (1 / z + work.ridge))[work.n_free :].max(initial=0.0)
-        ridge_stiffness = (diagonal / work.ridge)[work.n_flat : work.n_free].max(initial=0.0)
-        if width > _MOST_COLUMNS or max(stiffness, ridge_stiffness) < _STIFFEST_BY_ROWS:
-            return ByRows(work, scaled, diagonal, z)
-    return ByColumns(work, weights, z)
+        scaled, ridge = hessian.root(work.dense_columns), 0.0 if work.ridge is None else work.ridge
+        diagonal = np.einsum("ij,ij->i", scaled, scaled) + ridge
+        inverse_z = inverse_of(z, diagonal, work.n_free) if inverse_z is None else inverse_z
+        stiffness = (diagonal / (inverse_z + ridge))[work.n_flat :].max(initial=0.0)
+        if stiffness < settings.STIFFEST_BY_ROWS or width * width > settings.MOST_FACTORED_CELLS / 6:
+            return ByRows(work, scaled, diagonal, inverse_z)
+    return ByColumns(work, hessian, z, inverse_z)

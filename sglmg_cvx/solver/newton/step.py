@@ -2,7 +2,7 @@
 
 The steps descend on the jointly convex merit
 
-    loss + ridge term + sum_k beta_k^2 / (2 z_k) + (lam^2 / 2) sum_j d_j^2 t_j,     z = E't,  t >= 0,
+    loss + column terms + sum_k beta_k^2 / (2 z_k) + (lam^2 / 2) sum_j d_j^2 t_j,     z = E't,  t >= 0,
 
 whose minimum over t is the objective.
 """
@@ -16,15 +16,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.solver import settings
+from sglmg_cvx.solver.newton.column_terms import Pieces
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
-from sglmg_cvx.solver.newton.jacobian import Jacobian, linearise
-from sglmg_cvx.solver.newton.orthant import DAMPING, OrthantStep
+from sglmg_cvx.solver.newton.iterative import SlowerThanFactors
+from sglmg_cvx.solver.newton.jacobian import Jacobian
+from sglmg_cvx.solver.newton.linearisation import WithPinnedColumns, linearise
 from sglmg_cvx.solver.newton.working_set import WorkingSet
 
-TIE = 2e-15  # a relative violation this small is rounding, and brings no group in
-_TINY = 1e-300
-
-Curve = Callable[[float, Array], Array]  # from the length of a step, and the z that it reaches
+Curve = Callable[[float, Array], Array]  # the move in beta, from the length of a step and the z it reaches
 
 
 class Step(NamedTuple):
@@ -33,125 +33,211 @@ class Step(NamedTuple):
     z: Array
     g: Array  # the change in g
     slope: float  # how fast the merit falls along the step
-    size: float = 0.0  # its squared length in the merit's Hessian
+    size: float  # its squared length in the merit's Hessian
 
 
 class Newton:
-    """The state on one working set. `scale` is about the null deviance, and makes errors relative."""
+    """Where Newton stands. Errors are relative to `scale`, about the objective less the saturated loss."""
 
-    def __init__(self, coordinates: Coordinates, chosen: Array, start: Iterate, scale: float) -> None:
-        self.coordinates, self.scale, data = coordinates, scale, coordinates.data
-        self.family, self.y, self.v = data.family, coordinates.y, data.v
-        self.work = WorkingSet(coordinates, chosen)
-        self.beta, self.t = start.beta[self.work.index], start.t[chosen]
-        self.beta[: coordinates.n_flat] -= coordinates.origin
-        self.z = self.work.groups.spread(self.t)
+    def __init__(self, coordinates: Coordinates, start: Iterate, scale: float) -> None:
+        self.coordinates, self.loss, self.scale = coordinates, coordinates.loss, scale
+        self.noise = scale  # what rounding in the merit is relative to, besides the merit itself
+        self.damping, self._unit = settings.DAMPING, 1.0
+        self.accuracy: float | None = settings.ROUGHEST_ACCURACY  # of conjugate gradients; None for factors
+        self._offset = coordinates.offset if coordinates.offset.any() else None
+        self._use(start.t.nonzero()[0], start.beta - self._origin(), start.t)
         self.eta = self._eta(self.beta)
-        self.r = self.family.residual(self.eta, self.y)
+        self.r = self.loss.residual(self.eta)
+        self.hessian = self.loss.hessian(self.eta, self.r)
         self._smooth: float | None = None
-        self.damping = DAMPING
-        self.jacobian: Jacobian
-        self.orthant: OrthantStep | None = None
+        self._last_step = self.eta, self.work, 0 * self.beta
+
+    # The working set.
+
+    def _use(self, chosen: Array, beta: Array, t: Array) -> None:
+        self.work = WorkingSet.of(self.coordinates, chosen)
+        self.beta, self.t = beta[self.work.index], t[chosen]
+        self.z = self.work.groups.spread(self.t)
+        self.jacobian: Jacobian | None = None
+
+    def regroup(self, chosen: Array) -> None:
+        """Go on with these groups, which include every active one."""
+        self._use(chosen, *self._padded())
 
     def use_ridge_of(self, coordinates: Coordinates) -> None:
-        """Go on in a coordinates from `Coordinates.with_ridge_of`."""
-        if coordinates is not self.coordinates:
+        """Go on in coordinates from `Coordinates.with_ridge_of`."""
+        if coordinates is not self.coordinates and coordinates.ridge is not None:
             self.coordinates, self.work.ridge, self._smooth = (
                 coordinates,
                 coordinates.ridge[self.work.index],
                 None,
             )
 
-    def iterate(self) -> Iterate:
+    def _padded(self) -> tuple[Array, Array]:
         beta, t = np.zeros(len(self.coordinates.columns)), np.zeros(len(self.coordinates.weights))
         beta[self.work.index], t[self.work.chosen] = self.beta, self.t
-        beta[: self.coordinates.n_flat] += self.coordinates.origin
+        return beta, t
+
+    def _origin(self) -> Array:
+        return np.concatenate([self.coordinates.origin, np.zeros(len(self.coordinates.rest))])
+
+    def iterate(self) -> Iterate:
+        beta, t = self._padded()
+        beta[: self.work.n_flat] += self.coordinates.origin
         return Iterate(beta, t)
 
+    def ratios(self, lam: float, r: Array) -> Array:
+        """||g[N_j]|| / (lam d_j) for every group, in the working set or not, at this residual."""
+        coordinates, work = self.coordinates, self.work
+        g = coordinates.columns @ (self.loss.v * r)
+        if work.ridge is not None:
+            g[work.index] -= work.ridge * self.beta
+        if coordinates.terms:
+            beta, t = self._padded()
+            g = coordinates.terms.borne_by_groups(lam, beta, coordinates.groups.spread(t), g)
+        return coordinates.groups.norms(g) / (lam * coordinates.weights)
+
+    # The merit.
+
     def _eta(self, beta: Array) -> Array:
-        return beta @ self.work.columns + self.coordinates.offset
+        return beta @ self.work.columns if self._offset is None else beta @ self.work.columns + self._offset
 
     def _smooth_part(self, beta: Array, z: Array, eta: Array) -> float:
-        """The merit without its last term, which alone depends on lam."""
-        n_free = self.work.n_free
-        value = self.v @ self.family.loss(eta, self.y)
-        value += 0.5 * (beta[n_free:] @ (beta[n_free:] / (z[n_free:] + _TINY)))
-        return value + 0.5 * (self.work.ridge * beta) @ beta if self.work.has_ridge else value
+        """The terms of the merit that do not depend on lam."""
+        n_free, ridge = self.work.n_free, self.work.ridge
+        value = self.loss.value(eta) + 0.5 * (beta[n_free:] @ (beta[n_free:] / (z[n_free:] + 1e-300)))
+        return value if ridge is None else value + 0.5 * (ridge * beta) @ beta
+
+    def _priced_part(self, lam: float, beta: Array, t: Array) -> float:
+        value = 0.5 * (lam * self.work.weights) ** 2 @ t
+        return value + self.work.terms.value(lam, beta) if self.work.terms else value
 
     def merit(self, lam: float) -> float:
         if self._smooth is None:
             self._smooth = self._smooth_part(self.beta, self.z, self.eta)
-        return self._smooth + 0.5 * (lam * self.work.weights) ** 2 @ self.t
+        return self._smooth + self._priced_part(lam, self.beta, self.t)
+
+    # One step.
 
     def advance(self, lam: float, refactor: bool) -> float:
-        """Take one step. Returns its full length relative to the data, or infinity if nothing descends."""
-        work = self.work
-        g = work.columns @ (self.v * self.r)
-        if work.has_ridge:
-            g -= work.ridge * self.beta
-        if refactor:
-            self._curvature = self.family.curvature(self.family.interior(self.r, self.y), self.y)
-            self.jacobian, self.orthant = linearise(work, self.v * self._curvature, self.z), None
+        """Take one step. Returns its full length as an error, or infinity if nothing descends."""
+        try:
+            error = self._advance(lam, refactor)
+        except SlowerThanFactors:
+            self.accuracy = None
+            return self._advance(lam, refactor=True)
+        if self.accuracy:
+            self.accuracy = min(max(error, settings.FINEST_ACCURACY), settings.ROUGHEST_ACCURACY)
+        return error
 
-        # First the step in beta at fixed t, then the step in t from the g which that leaves.
-        mismatch = self._mismatch(self.jacobian, self.z, g)
-        in_beta, in_g = self.jacobian.solve(mismatch)
-        slope = mismatch @ in_beta
+    def _advance(self, lam: float, refactor: bool) -> float:
+        # 1. Linearise, unless the last factors are to serve again.
+        work, pieces = self.work, None
+        g = work.columns @ (self.loss.v * self.r)
+        if work.ridge is not None:
+            g -= work.ridge * self.beta
+        if work.terms:
+            pieces = work.terms.pieces(lam, self.beta, g)
+            g -= pieces.slope
+        if refactor or self.jacobian is None:
+            if not self.loss.quadratic:
+                self.hessian = self.loss.hessian(self.eta, self.r)
+            self.jacobian = linearise(work, self.hessian, self.z, self.accuracy)
+
+        # 2. The step in beta at fixed t.
+        in_beta, in_g, slope = self._solve_at(self.jacobian, self.z, g, pieces)
+        left = self._g_after(g + in_g, in_beta, pieces)
+        if pieces:
+            pieces = pieces.pinned_by(self.beta, in_beta, work.unused(self.z), left)
         still = Step(in_beta, self.t * 0, self.z * 0, in_g, slope, abs(slope))
         if len(self.t) == 0:
-            return self._search(lam, still, 60)
-        # The two forms agree, but on a column of large scale g is mostly rounding error.
-        stiff = self.z * self.jacobian.diagonal > 1
-        left = np.where(stiff, self.beta / self.z + self.jacobian.inverse_z * in_beta, g + in_g)
+            return self._search(lam, still, pieces, settings.MOST_BACKTRACKS)
+
+        # 3. Add the step in t. 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further.
         bound, squares = lam * work.weights, work.groups.sums(left * left)
         ratio = np.sqrt(squares) / bound
-        slack = 0.5 * (squares - bound * bound * (1 + (self.t == 0) * (2 * TIE)))
-        if self.orthant is None:
-            floor = (1e-14 * bound * bound) ** 2 / self.scale
-            self.orthant = OrthantStep(self.jacobian.hessian_in_t(left), floor, self.damping)
-        # 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further; but it need not descend.
-        stretch = np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3)
-        longer = self.joint_step(still, left, slack, stretch, self.t)
-        error = self._search(lam, longer, 1)
+        slack = 0.5 * (squares - bound * bound * (1 + (self.t == 0) * (2 * settings.ROUNDING)))
+        longer = self.joint_step(
+            lam, still, left, slack, np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3), self.t
+        )
+        error = self._search(lam, longer, pieces, 1)
         if error < math.inf or not refactor:
             return error
 
+        # 4. It did not descend. Solve for beta again at each trial's z, in which it may be far from linear.
         def solved_again(length: float, z: Array) -> Array:
-            """Where z changes by orders of magnitude, beta is far from linear in it."""
-            jacobian = linearise(work, self.v * self._curvature, z)
-            return jacobian.solve(self._mismatch(jacobian, z, g))[0] - (1 - length) * in_beta
+            jacobian = linearise(work, self.hessian, z, self.accuracy)
+            return self._solve_at(jacobian, z, g, pieces)[0] - (1 - length) * in_beta
 
-        error = self._search(lam, longer, 1, solved_again)
-        if error == math.inf:
-            error = self._search(lam, self.joint_step(still, left, slack, 1.0, self.t), 40, solved_again)
-        return 1.0 if error == math.inf and self._search(lam, still, 60) < math.inf else error
+        error = self._search(lam, longer, pieces, 1, solved_again)
+        if error == math.inf:  # the plain Newton step, unlike the longer one, always points downhill
+            plain = self.joint_step(lam, still, left, slack, 1.0, self.t)
+            error = self._search(lam, plain, pieces, settings.MOST_BACKTRACKS // 2, solved_again)
+        if error == math.inf and self._search(lam, still, pieces, settings.MOST_BACKTRACKS) < math.inf:
+            return 1.0
+        return error
 
-    def _mismatch(self, jacobian: Jacobian, z: Array, g: Array) -> Array:
-        """g - beta / z: minus the merit's gradient in beta."""
+    def _solve_at(
+        self, jacobian: Jacobian, z: Array, g: Array, pieces: Pieces | None
+    ) -> tuple[Array, Array, float]:
+        """The changes in beta and g that balance beta = z g, and how fast the merit falls along them."""
+        n_free = self.work.n_free
         mismatch = jacobian.inverse_z * (z * g - self.beta)
-        mismatch[: self.work.n_free] = g[: self.work.n_free]
-        return mismatch
+        mismatch[:n_free] = g[:n_free]
+        if pieces and isinstance(jacobian, WithPinnedColumns):
+            # Where z = 0, 1 / z already holds a column in place, and a step in t must be able to move it.
+            unused = self.work.unused(z)
+            low, high = np.where(unused, -np.inf, pieces.low), np.where(unused, np.inf, pieces.high)
+            in_beta, in_g = jacobian.solve_in_box(mismatch, low - self.beta, high - self.beta)
+        else:
+            in_beta, in_g = jacobian.solve(mismatch)
+        return in_beta, in_g, mismatch @ in_beta
 
-    def joint_step(self, still: Step, g: Array, slack: Array, stretch: Array | float, t: Array) -> Step:
+    def _g_after(self, g: Array, in_beta: Array, pieces: Pieces | None) -> Array:
+        """What the groups bear after the step at fixed t: g, or equally beta / z."""
+        jacobian = self.jacobian
+        assert jacobian is not None
+        # On a column of large scale, g is mostly rounding error.
+        stiff = self.z * jacobian.diagonal > 1
+        left = np.where(stiff, self.beta / self.z + jacobian.inverse_z * in_beta, g)
+        if pieces and isinstance(jacobian, WithPinnedColumns):
+            left = np.where(jacobian.moving, left, (self.beta + in_beta) / self.z)
+            left = np.where(self.z > 0, left, pieces.allowed(g))
+        return left
+
+    def joint_step(
+        self, lam: float, still: Step, g: Array, slack: Array, stretch: Array | float, t: Array
+    ) -> Step:
         """The step at fixed t, with a step in t added."""
-        assert self.orthant is not None
-        in_t = self.orthant(slack * stretch, t)
+        jacobian = self.jacobian
+        assert jacobian is not None
+        if jacobian.diagonal_in_t is None:
+            # The Hessian in t has the units of X^4, which may leave float64 unless g is scaled.
+            bound = lam * self.work.weights
+            self._unit = 2.0 ** math.frexp(bound.max())[1]
+            jacobian.prepare(
+                g / self._unit, (1e-14 / self._unit * bound * bound) ** 2 / self.scale, self.damping
+            )
+        in_t, in_beta, in_g = jacobian.step_in_t(g / self._unit, slack * stretch / self._unit, t * self._unit)
+        in_t, size = in_t / self._unit, still.size + abs((self.z * in_g - in_beta) @ in_g)
         in_z = self.work.groups.spread(in_t)
-        in_beta, in_g = self.jacobian.solve(self.jacobian.inverse_z * in_z * g)
-        size = still.size + abs((self.z * in_g - in_beta) @ in_g)
         return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack @ in_t, size)
 
-    def _search(self, lam: float, step: Step, most_trials: int, curve: Curve | None = None) -> float:
-        """Backtrack from the full step until the merit falls. A curve gives the move in beta."""
+    def _search(
+        self, lam: float, step: Step, pieces: Pieces | None, most_trials: int, curve: Curve | None = None
+    ) -> float:
+        """Backtrack from the full step until the merit falls. Returns the error, or else infinity."""
+        assert self.jacobian is not None
         error = math.sqrt(step.size / self.scale)
         if not error < math.inf:
             return math.inf
-        trusted = error < 1e-8  # the merit cannot see such a step
-        if not trusted:
-            before, cost = self.merit(lam), 0.5 * (lam * self.work.weights) ** 2
-            noise = 1e-14 * (abs(before) + abs(self.coordinates.saturated) + self.scale)
+        unseen = error < settings.UNSEEN_ERROR
+        if not unseen:
+            before = self.merit(lam)
+            before += settings.MERIT_NOISE * (abs(before) + abs(self.loss.saturated) + self.noise)
         length, n_free = 1.0, self.work.n_free
         for _ in range(most_trials):
+            # 1. The trial point.
             t = self.t + length * step.t
             z = self.work.groups.spread(t)
             if curve:
@@ -159,17 +245,23 @@ class Newton:
             else:  # beta = z g has a second-order term, which the loss absorbs where z H is large
                 move = length * (step.beta + length * step.z * step.g / (1 + z * self.jacobian.diagonal))
             beta = self.beta + move
+            if pieces:
+                beta, unclipped = pieces.clip(beta, full_step=length == 1 and not curve), beta
+                move = move + (beta - unclipped)
             beta[n_free:] *= z[n_free:] > 0
             eta = self._eta(beta)
-            smooth = None if trusted else self._smooth_part(beta, z, eta)
-            if smooth is None or smooth + cost @ t <= before - 1e-4 * length * max(step.slope, 0) + noise:
-                self._last = (self.r, move)
+
+            # 2. Take it if the merit has fallen enough.
+            smooth = None if unseen else self._smooth_part(beta, z, eta)
+            wanted = settings.SUFFICIENT_DECREASE * length * max(step.slope, 0)
+            if smooth is None or smooth + self._priced_part(lam, beta, t) <= before - wanted:
+                self._last_step = self.eta, self.work, move
                 self.beta, self.t, self.z, self.eta, self._smooth = beta, t, z, eta, smooth
-                self.r = self.family.residual(eta, self.y)
+                self.r = self.loss.residual(eta)
                 if length < 1 and len(t):
                     self._rebalance(lam)
                 return error
-            length *= 0.4
+            length *= settings.BACKTRACKING
         return math.inf
 
     def _rebalance(self, lam: float) -> None:
@@ -180,17 +272,21 @@ class Newton:
         )
         self.z, self._smooth = groups.spread(self.t), None
 
+    # At the end.
+
     def witness(self) -> Array:
-        """The residual after the last step, linearised: it escapes the rounding of beta and eta."""
-        r, move = self._last
-        return self.family.interior(r - self._curvature * (move @ self.work.columns), self.y)
+        """For the point after the last step. That step is kept apart, to escape the rounding of eta."""
+        eta, work, move = self._last_step
+        return self.loss.witness(eta, move @ work.columns)
 
     def drop_ties(self, lam: float) -> None:
         """Zero the multipliers whose whole effect on their own condition is below rounding."""
-        if self.orthant is not None:
-            effect = self.t * self.orthant.hessian.diagonal()
-            tied = (self.t > 0) & (effect < 2 * TIE * (lam * self.work.weights) ** 2)
+        if self.jacobian is not None and self.jacobian.diagonal_in_t is not None:
+            effect = self.t * self.jacobian.diagonal_in_t
+            tied = (self.t > 0) & (
+                effect < 2 * settings.ROUNDING * (lam / self._unit * self.work.weights) ** 2
+            )
             if tied.any():
                 self.t = np.where(tied, 0.0, self.t)
                 self.z, self._smooth = self.work.groups.spread(self.t), None
-                self.beta[self.work.n_free :] *= self.z[self.work.n_free :] > 0
+                self.beta[self.work.unused(self.z)] = 0.0

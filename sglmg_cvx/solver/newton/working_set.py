@@ -2,32 +2,75 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.model.losses.contract import Hessian
+from sglmg_cvx.solver.newton.column_terms import ColumnTerms
+from sglmg_cvx.solver.newton.columns import Columns
 from sglmg_cvx.solver.newton.coordinates import Coordinates
 
 _DENSE_PRODUCT = 400_000  # below this many multiplications, a dense product beats building a sparse matrix
 
 
+@dataclass(eq=False)
 class WorkingSet:
-    def __init__(self, coordinates: Coordinates, chosen: Array) -> None:
-        self.chosen, self.n_flat, self.n_free = chosen, coordinates.n_flat, coordinates.n_free
-        groups = coordinates.groups.take(chosen)
+    chosen: Array  # the groups, by their numbers in the coordinates
+    index: Array  # the columns, likewise
+    groups: Groups
+    weights: Array
+    columns: Columns
+    n_flat: int
+    n_free: int
+    ridge: Array | None  # None where there is none, and likewise for `terms`
+    terms: ColumnTerms | None
+    _gram: tuple[Hessian, Array] | None = None
+
+    @classmethod
+    def of(cls, coordinates: Coordinates, chosen: Array) -> WorkingSet:
+        groups, columns = coordinates.groups.take(chosen), coordinates.columns
         used = groups.covered()
         used[: coordinates.n_free] = True
-        self.index = used.nonzero()[0]
-        self.groups = groups.renumbered(self.index)
-        self.weights = coordinates.weights[chosen]
-        self.columns = (
-            coordinates.columns if len(self.index) == len(used) else coordinates.columns.take(self.index, 0)
+        index = used.nonzero()[0]
+        if len(index) < len(used) or not isinstance(columns, np.ndarray):
+            groups, columns = groups.renumbered(index), columns.take(index, 0)
+        ridge = None if coordinates.ridge is None else coordinates.ridge[index]
+        terms = coordinates.terms and coordinates.terms.take(index)
+        weights = coordinates.weights[chosen]
+        return cls(
+            chosen, index, groups, weights, columns, coordinates.n_flat, coordinates.n_free, ridge, terms
         )
-        self.ridge = coordinates.ridge[self.index]
-        self.has_ridge = bool(self.ridge.any())
-        self._constant_curvature = coordinates.data.loss.quadratic
-        self._gram: Array | None = None
+
+    def keeping(self, mask: Array, hessian: Hessian) -> WorkingSet:
+        """The same groups on some of the columns, among them all the flat ones."""
+        kept = mask.nonzero()[0]
+        gram = None
+        if isinstance(self.columns, np.ndarray) and len(mask) <= min(self.columns.shape[1], 2 * len(kept)):
+            gram = hessian, self.gram(hessian).take(kept, 0).take(kept, 1)
+        return replace(
+            self,
+            index=self.index[kept],
+            groups=self.groups.keeping(mask).renumbered(kept),
+            columns=self.columns.take(kept, 0),
+            n_free=int(np.count_nonzero(mask[: self.n_free])),
+            ridge=None if self.ridge is None else self.ridge[kept],
+            terms=None,
+            _gram=gram,
+        )
+
+    def unused(self, z: Array) -> Array:
+        """A mask of the penalised columns that are in no active group."""
+        mask = ~(z > 0)
+        mask[: self.n_free] = False
+        return mask
+
+    @cached_property
+    def dense_columns(self) -> Array:
+        return self.columns if isinstance(self.columns, np.ndarray) else self.columns.dense()
 
     @cached_property
     def dense_incidence(self) -> Array:
@@ -41,9 +84,19 @@ class WorkingSet:
             return (self.dense_incidence * scales) @ rows
         return self.groups.matrix(scales[self.groups.members]) @ rows
 
-    def gram(self, weights: Array) -> Array:
-        """X' diag(weights) X + diag(ridge)."""
-        if self._gram is None or not self._constant_curvature:
-            scaled = self.columns * np.sqrt(weights)
-            self._gram = scaled @ scaled.T
-        return self._gram + np.diag(self.ridge) if self.has_ridge else self._gram
+    def gram(self, hessian: Hessian) -> Array:
+        """X'HX, without the ridge term."""
+        if self._gram is None or self._gram[0] is not hessian:
+            self._gram = hessian, hessian.gram(self.dense_columns)
+        return self._gram[1]
+
+    def squares(self, hessian: Hessian) -> Array:
+        """The diagonal of X'HX; for a loss that couples rows, a guess at it."""
+        if isinstance(self.columns, np.ndarray):
+            return np.einsum("ki,ki,i->k", self.columns, self.columns, hessian.diagonal)
+        return self.columns.squares(hessian.diagonal)
+
+    def curvature_times(self, hessian: Hessian, step: Array) -> Array:
+        """X'HX step, with the ridge term."""
+        product = self.columns @ hessian.times(step @ self.columns)
+        return product if self.ridge is None else product + self.ridge * step

@@ -10,18 +10,34 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 from numpy import ndarray as Array
 
+from sglmg_cvx.model.losses.contract import Hessian
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 from sglmg_cvx.solver.newton.working_set import WorkingSet
 
-MOST_COLUMNS = 300  # a step takes seconds there
+_WORK_PER_CALL = 3e6  # multiplications at 128 bits. FLINT cannot hear Ctrl-C, so larger tasks are split.
+
+
+def _is_long(multiplications: int) -> bool:
+    return multiplications * max(ctx.prec / 128, 1) ** 1.5 > _WORK_PER_CALL
 
 
 def _product(left: Array, right: Array) -> Array:
+    if len(left) > 1 and _is_long(len(left) * right.size):
+        if len(left) >= right.shape[1]:
+            return np.vstack([_product(half, right) for half in np.array_split(left, 2)])
+        return _product(right.T, left.T).T
     return (ArbBalls(left) @ ArbBalls(right)).mid
 
 
 def _solve(matrix: Array, rhs: Array) -> Array:
+    """For a positive definite matrix whose rows may be scaled, so that blocks need no pivoting."""
+    half = len(matrix) // 2
+    if half and _is_long(matrix.size * (len(matrix) + rhs.shape[1])):
+        top = _solve(matrix[:half, :half], np.hstack([matrix[:half, half:], rhs[:half]]))
+        rest = midpoints(np.hstack([matrix[half:, half:], rhs[half:]]) - _product(matrix[half:, :half], top))
+        bottom = _solve(rest[:, : len(rest)], rest[:, len(rest) :])
+        return np.vstack([midpoints(top[:, len(rest) :] - _product(top[:, : len(rest)], bottom)), bottom])
     left, right = (arb_mat(*x.shape, x.ravel().tolist()) for x in (matrix, rhs))
     try:
         entries = left.solve(right, algorithm="approx").entries()
@@ -31,28 +47,37 @@ def _solve(matrix: Array, rhs: Array) -> Array:
 
 
 class ArbStep:
-    """Use it at one precision. `weights` is v loss''."""
+    """Use it at one precision."""
 
-    def __init__(self, work: WorkingSet, weights: Array) -> None:
-        self.work, scaled = work, work.columns * np.sqrt(weights)
-        self.hessian = midpoints(_product(scaled, scaled.T) + np.diag(work.ridge))
+    def __init__(self, work: WorkingSet, hessian: Hessian) -> None:
+        self.work, scaled = work, hessian.root(work.dense_columns)
+        self.hessian = midpoints(
+            _product(scaled, scaled.T) + (0.0 if work.ridge is None else np.diag(work.ridge))
+        )
 
-    def __call__(self, beta: Array, t: Array, z: Array, g: Array, bound: Array) -> tuple[Array, Array]:
-        """The next beta and t."""
-        work, penalised = self.work, (np.arange(len(beta)) >= self.work.n_free) * 1.0
-        z = z + (1 - penalised)  # a free column's equation is then H step = g
-        system = midpoints(self.hessian * z[:, None] + np.diag(penalised))
-        still = _solve(system, midpoints(z * g - beta * penalised)[:, None])
+    def __call__(
+        self, beta: Array, t: Array, z: Array, g: Array, bound: Array, pinned: Array
+    ) -> tuple[Array, Array]:
+        """The next beta and t. The `pinned` columns stay, and their g is beta / z."""
+        # 1. The step in beta at fixed t. A free column's equation is H step = g, so its z counts as 1.
+        work, penalised, moving = self.work, np.arange(len(beta)) >= self.work.n_free, 1.0 * ~pinned
+        z = z + 1.0 * ~penalised
+        system = midpoints(self.hessian * (z * moving)[:, None] + np.diag(1.0 * (penalised | pinned)))
+        still = _solve(system, midpoints((z * g - beta * (1.0 * penalised)) * moving)[:, None])
         if len(t) == 0:
             return midpoints(beta + still[:, 0]), t
-        g = midpoints(g - _product(self.hessian, still)[:, 0])
+        g = midpoints(g - _product(self.hessian, still)[:, 0] * (moving * (g != 0)))
+
+        # 2. How beta and g respond to each multiplier.
         spread = g[:, None] * work.groups.incidence.toarray().T
-        response = _solve(system, spread)
-        curvature = _product(spread.T, _product(self.hessian, response))
+        response = _solve(system, spread * moving[:, None])
+        fall, at_bounds = _product(self.hessian, response), np.flatnonzero(pinned & (z > 0))
+        fall[at_bounds] = midpoints(spread[at_bounds] / z[at_bounds, None])
+
+        # 3. The step in t. 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further.
         squares = _product(spread.T, g[:, None])[:, 0]
-        # 1 / ||g[N_j]|| is nearly linear in t, so Newton on it goes further.
         pull = squares * (ArbBalls(squares).magnitude().to_arb() ** 0.5 / bound - 1)
-        moved = _in_orthant(curvature, midpoints(pull), t)
+        moved = _in_orthant(_product(spread.T, fall), midpoints(pull), t)
         return midpoints(beta + still[:, 0] + _product(response, (moved - t)[:, None])[:, 0]), moved
 
 
@@ -62,16 +87,21 @@ def _in_orthant(curvature: Array, pull: Array, t: Array) -> Array:
     matrix = midpoints(curvature + np.diag(curvature.diagonal() * damping))
     x, moving = t.copy(), t > 0
     for _ in range(4 * len(t)):
+        # 1. Solve for the positive multipliers.
         index, step = np.flatnonzero(moving), to_arb(np.zeros(len(t)))
         if len(index):
             left = midpoints(pull - _product(matrix, (x - t)[:, None])[:, 0])
             step[index] = _solve(matrix[np.ix_(index, index)], left[index, None])[:, 0]
+
+        # 2. If one would pass zero, stop there and fix it.
         blocked = np.flatnonzero(midpoints(x + step) < 0)
         if len(blocked):
             first = blocked[np.argmin(midpoints(x[blocked] / -step[blocked]))]
             x = np.maximum(midpoints(x + step * (x[first] / -step[first])), arb(0))
             x[first], moving[first] = arb(0), False
             continue
+
+        # 3. Otherwise free the fixed multiplier that is pulled hardest.
         x = midpoints(x + step)
         left = np.where(moving, arb(0), midpoints(pull - _product(matrix, (x - t)[:, None])[:, 0]))
         if not (left > 0).any():
