@@ -45,6 +45,6 @@ def propose_precisely(coordinates: Coordinates, lam: float, fit: Fit) -> Proposa
 def _in_fractions(loss: Loss, witness: Array) -> Array:
     """An entry too small for float64 would make a fraction of unbounded length, so a float stands in."""
     rounded = witness.astype(float)
-    inside = loss.interior(rounded) if loss.has_conjugate else rounded
+    inside = loss.interior(rounded) if hasattr(loss, "interior") else rounded
     entries = zip(witness, np.abs(rounded) > 1e-150, inside.tolist(), strict=True)
     return np.array([to_fraction(value) if large else small for value, large, small in entries], dtype=object)

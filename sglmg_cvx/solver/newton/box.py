@@ -31,7 +31,7 @@ def minimise_in_box(
         if went_far:
             queue = np.flatnonzero(freed & may_be_dependent)
             moving |= freed & ~may_be_dependent
-            moving[queue[strongest(np.abs(pull[queue]), np.count_nonzero(moving & may_be_dependent))]] = True
+            moving[queue[strongest(np.abs(pull[queue]), int((moving & may_be_dependent).sum()))]] = True
 
         # 2. Head for the minimum on that face. An entry that meets its bound on the way stays there.
         direction = solve(moving, pull * moving)

@@ -57,7 +57,7 @@ class WithPinnedColumns(Jacobian):
         if work.ridge is not None:
             self._unheld &= work.ridge == 0
         self.inverse_z[self._unheld] = settings.COLUMN_DAMPING * self.diagonal[self._unheld] + 1e-290
-        self.moving = np.zeros(0, dtype=bool)
+        self.moving = np.zeros(len(z) + 1, dtype=bool)  # equal to no mask of the columns
 
     def solve_in_box(self, rhs: Array, low: Array, high: Array) -> tuple[Array, Array]:
         """`solve`, with the change in beta kept from `low` to `high`. It settles which columns are pinned."""

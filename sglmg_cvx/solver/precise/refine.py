@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -77,6 +78,7 @@ class _PreciseState:
         self.rest = self.work.index[self.coordinates.n_flat :] - self.coordinates.n_flat
         self.used = np.concatenate([np.arange(count), count + self.rest])  # positions in `sources`
         design, sources = self.data.design, self.coordinates.sources[self.used]
+        self.X: Any
         if design.stored == math.prod(design.shape):  # converted to `arb` once
             self.X = ArbBalls(design.columns(sources))
             self.X_transposed = self.X.transposed()
