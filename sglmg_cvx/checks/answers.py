@@ -11,7 +11,7 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import number, vector
+from sglmg_cvx.inputs.arguments import instance, number, vector
 from sglmg_cvx.inputs.vectors import by_column, is_labelled, label_order, real_array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.solver.problem import Problem
@@ -55,8 +55,7 @@ def is_path(lam: Any) -> bool:
 
 
 def check_problem(problem: Any) -> None:
-    if not isinstance(problem, Problem):
-        raise InputError(f"problem must be a Problem(X, y, graph); got {type(problem).__name__}.")
+    instance(problem, "problem", Problem, "a Problem(X, y, graph)")
 
 
 def answers_from(problem: Problem, lam: Any, coef: Any, intercept: Any, latent: Any) -> Answers:

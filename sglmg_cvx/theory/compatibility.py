@@ -11,6 +11,7 @@ from scipy.linalg import orth, svdvals
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import design_matrix, feature_positions
+from sglmg_cvx.inputs.tables import column_labels
 from sglmg_cvx.reports import Report
 
 # Singular values below this, among columns of length 1, count as zero.
@@ -115,7 +116,7 @@ def _span(columns: np.ndarray) -> np.ndarray:
 
 
 def design_and_mask(X: Any, active: Any) -> tuple[np.ndarray, np.ndarray]:
-    columns = list(getattr(X, "columns", []))
+    columns = column_labels(X) or []
     X = design_matrix(X)
     if len(X) < 2:
         raise InputError(f"X must have at least 2 rows; got {len(X)}.")

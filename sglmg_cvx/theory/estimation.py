@@ -10,7 +10,8 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import floats, vector
+from sglmg_cvx.inputs.arguments import floats, instance, vector
+from sglmg_cvx.inputs.tables import column_labels
 from sglmg_cvx.inputs.vectors import by_column, is_labelled
 from sglmg_cvx.norm.graph_norm import GraphNorm
 from sglmg_cvx.reports import Report
@@ -81,9 +82,7 @@ def errors_of(problem: Problem, difference: Array, covariance: Array | None) -> 
 
 
 def problem_of(solution: Any) -> Problem:
-    if not isinstance(solution, Solution):
-        raise InputError(f"solution must come from solve(problem, lam); got {type(solution).__name__}.")
-    return solution.problem
+    return instance(solution, "solution", Solution, "a Solution, from solve(problem, lam)").problem
 
 
 def checked_coef(problem: Problem, true_coef: Any) -> Array:
@@ -98,7 +97,7 @@ def checked_covariance(problem: Problem, covariance: Any) -> Array | None:
     matrix, p = floats(covariance, "covariance"), problem.X.shape[1]
     if matrix.shape != (p, p):
         raise InputError(f"covariance must have shape ({p}, {p}); got {matrix.shape}.")
-    labels = tuple(getattr(covariance, "columns", ()))
+    labels = tuple(column_labels(covariance) or ())
     if labels != problem.feature_names and set(labels) == set(problem.feature_names):
         raise InputError("covariance has the columns of X in another order. Reorder its rows and columns.")
     rounding = 1e-8 * np.abs(matrix).max()
