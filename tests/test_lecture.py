@@ -20,7 +20,7 @@ WRONG = {
     "witness": ["[1, 0, 0.5, 0]", "[1, 0, 0, 0]"],
     "pairs": ["[{0, 3}, {0, 3}]", "[{0, 3}, {1, 3}]"],
     "poisson_loss": ["cp.sum(cp.exp(eta) - cp.multiply(counts, eta))"],
-    "never_rises": ["model.beta >= 0", "cp.diff(model.beta) == 0"],
+    "never_rises": ["model.beta <= 1", "cp.diff(model.beta) == 0"],
     "smallest_lam": ["1.0", "norm.dual(X.T @ y / n) / 2"],
     "alpha": ["lam * weight"],
     "decimals": ["1", "9"],
