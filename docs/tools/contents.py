@@ -8,6 +8,8 @@ import re
 import shutil
 from pathlib import Path
 
+from sphinx.addnodes import pending_xref
+
 import sglmg_cvx
 from sglmg_cvx import datasets, plot, testing
 
@@ -85,8 +87,16 @@ def add_contents(app, name, source):
             source[0] += toctree(pages, f":hidden:\n:caption: {section.splitlines()[0]}")
 
 
+def unlink_plain_words(app, tree):
+    """In a type such as "lists of columns", Sphinx would link each word to any attribute of that name."""
+    for node in list(tree.findall(pending_xref)):
+        if node.get("refdomain") == "py" and node.get("refspecific") and node["reftarget"].islower():
+            node.replace_self(node.children)
+
+
 def setup(app):
     app.connect("builder-inited", write_reference)
     app.connect("source-read", add_contents)
+    app.connect("doctree-read", unlink_plain_words)
     app.connect("autodoc-skip-member", inherited_from_outside)
     return {"parallel_read_safe": True}

@@ -16,13 +16,44 @@ from sglmg_cvx.inputs.grouping import make_grouping
 
 
 def l2_distance(coef: ArrayLike, true_coef: ArrayLike) -> float:
-    """||coef - true_coef||_2."""
+    """The Euclidean distance from the true coefficients.
+
+    Parameters
+    ----------
+    coef, true_coef : array-like of shape (p,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from sglmg_cvx import datasets
+    >>> datasets.l2_distance([3, 4], [0, 0])
+    5.0
+    """
     coef, true_coef = _vectors(coef, true_coef)
     return float(np.linalg.norm(coef - true_coef))
 
 
 def prediction_error(coef: ArrayLike, true_coef: ArrayLike, X: ArrayLike) -> float:
-    """The mean of (x'(coef - true_coef))^2 over the rows x of X. The intercept takes no part."""
+    """The mean of `(x'(coef - true_coef))^2` over the rows x of X. The intercept takes no part.
+
+    Parameters
+    ----------
+    coef, true_coef : array-like of shape (p,)
+    X : array-like of shape (n, p)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> from sglmg_cvx import datasets
+    >>> datasets.prediction_error([2], [1], [[1], [3]])
+    5.0
+    """
     coef, true_coef = _vectors(coef, true_coef)
     X = floats(X, "X")
     if X.shape[1:] != coef.shape or len(X) == 0:
@@ -31,22 +62,71 @@ def prediction_error(coef: ArrayLike, true_coef: ArrayLike, X: ArrayLike) -> flo
 
 
 def false_positive_rate(coef: ArrayLike, true_coef: ArrayLike) -> float:
-    """FPR: the share of the truly zero coefficients that are selected."""
+    """The share of the truly zero coefficients that are not exactly zero.
+
+    Parameters
+    ----------
+    coef, true_coef : array-like of shape (p,)
+
+    Returns
+    -------
+    float
+        NaN if there is nothing to count.
+
+    Examples
+    --------
+    >>> from sglmg_cvx import datasets
+    >>> datasets.false_positive_rate([1, 1, 0], [1, 0, 0])
+    0.5
+    """
     coef, true_coef = _vectors(coef, true_coef)
     return _share(coef != 0, among=true_coef == 0)
 
 
 def false_negative_rate(coef: ArrayLike, true_coef: ArrayLike) -> float:
-    """FNR: the share of the truly nonzero coefficients that are missed."""
+    """The share of the truly nonzero coefficients that are exactly zero.
+
+    Parameters
+    ----------
+    coef, true_coef : array-like of shape (p,)
+
+    Returns
+    -------
+    float
+        NaN if there is nothing to count.
+
+    Examples
+    --------
+    >>> from sglmg_cvx import datasets
+    >>> datasets.false_negative_rate([1, 0, 0], [1, 1, 0])
+    0.5
+    """
     coef, true_coef = _vectors(coef, true_coef)
     return _share(coef == 0, among=true_coef != 0)
 
 
 def nonzero_match_ratio(coef: ArrayLike, true_coef: ArrayLike, graph: Any) -> float:
-    """NMR: of the edges between two truly nonzero coefficients, the share with both ends selected.
+    """Of the edges between two truly nonzero coefficients, the share with both ends selected.
 
-    The paper's formula counts every edge with both ends selected, and so can exceed 1.
-    `graph` is a networkx graph on the nodes 0 to p - 1, or an adjacency or precision matrix.
+    The paper's formula for this NMR counts every edge with both ends selected, and so can exceed 1.
+
+    Parameters
+    ----------
+    coef, true_coef : array-like of shape (p,)
+    graph : networkx graph or matrix
+        On the nodes 0 to p - 1, or an adjacency or precision matrix.
+
+    Returns
+    -------
+    float
+        NaN if there is nothing to count.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from sglmg_cvx import datasets
+    >>> datasets.nonzero_match_ratio([1, 1, 0], [1, 1, 1], nx.path_graph(3))
+    0.5
     """
     coef, true_coef = _vectors(coef, true_coef)
     edges = _edges(graph, len(coef))
@@ -54,9 +134,27 @@ def nonzero_match_ratio(coef: ArrayLike, true_coef: ArrayLike, graph: Any) -> fl
 
 
 def zero_match_ratio(coef: ArrayLike, true_coef: ArrayLike, graph: Any) -> float:
-    """ZMR: of the edges between two truly zero coefficients, the share with neither end selected.
+    """Of the edges between two truly zero coefficients, the share with neither end selected.
 
-    The remarks on `nonzero_match_ratio` apply.
+    The paper's formula for this ZMR counts every edge with neither end selected, and so can exceed 1.
+
+    Parameters
+    ----------
+    coef, true_coef : array-like of shape (p,)
+    graph : networkx graph or matrix
+        On the nodes 0 to p - 1, or an adjacency or precision matrix.
+
+    Returns
+    -------
+    float
+        NaN if there is nothing to count.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from sglmg_cvx import datasets
+    >>> datasets.zero_match_ratio([1, 0, 0], [0, 0, 0], nx.path_graph(3))
+    0.5
     """
     coef, true_coef = _vectors(coef, true_coef)
     edges = _edges(graph, len(coef))

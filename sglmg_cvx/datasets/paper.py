@@ -70,19 +70,36 @@ def paper_example(
     mean_degree: float | None = None,
     graph_seed: Any = 0,
 ) -> PaperExample:
-    """Draw n rows of Example 1 (three cliques of five), 2 (a path) or 3 (a random graph).
+    """Draw one of the paper's simulated examples.
 
-    signal
-        Examples 1 and 2: the value of the first 15 coefficients, 0.3 by default.
-        Example 3: `coef = precision @ gamma`, and this is the first four entries of gamma, 0.1 by default.
-    family
-        As in `Problem`. Gaussian noise has variance 1, and gamma responses have shape 2. The intercept is 0,
-        but for "gamma", "exponential" and Weibull: they need eta < 0, so it puts the largest eta at -1.
-    seed
-        Of X and y: anything `numpy.random.default_rng` takes.
-    mean_degree, graph_seed
-        Example 3 only. The expected number of neighbours, `0.05 (p - 1)` by default, and the graph's own
-        seed, so that repetitions share one graph and one `coef`.
+    Parameters
+    ----------
+    number : {1, 2, 3}
+        The graph is three cliques of five in Example 1, a path in Example 2, and random in Example 3.
+    n, p : int, default 80 and 100
+        The numbers of rows and of columns.
+    signal : float, optional
+        In Examples 1 and 2, the value of the first 15 coefficients, by default 0.3. In Example 3,
+        `coef = precision @ gamma`, and this is the first four entries of gamma, by default 0.1.
+    family : str or Weibull, default "binomial"
+        Gaussian noise has variance 1, and gamma responses have shape 2. The intercept is 0, except for
+        "gamma", "exponential" and Weibull: they need eta < 0, so it puts the largest eta at -1.
+    seed : int or Generator, default 0
+        Of X and y.
+    mean_degree : float, optional
+        In Example 3, the expected number of neighbours, by default `0.05 (p - 1)`.
+    graph_seed : int, default 0
+        The seed of Example 3's graph, so that repetitions share one graph and one `coef`.
+
+    Returns
+    -------
+    PaperExample
+
+    Examples
+    --------
+    >>> from sglmg_cvx import datasets
+    >>> datasets.paper_example(2, n=40)
+    Example 2, binomial: 40 rows, 100 columns, 99 edges, 15 nonzero coefficients
     """
     number = choice(number, "number", (1, 2, 3))
     n, p = whole_number(n, "n", least=1), whole_number(p, "p", least=_SOURCES)

@@ -90,9 +90,26 @@ class AdditiveExample(Report):
 def additive_example(
     name: int | str, *, n: int | None = None, p: int | None = None, t: float = 1.0, random_state: Any = None
 ) -> AdditiveExample:
-    """Draw Example 1, 2, 3, "3-high-frequency" or 4, at the slides' size unless n or p is given.
+    """Draw one of the slides' examples of an additive model.
 
-    In Examples 3 and 4, any two columns have correlation `t^2 / (1 + t^2)`. The others do not use t.
+    Parameters
+    ----------
+    name : {1, 2, 3, "3-high-frequency", 4}
+    n, p : int, optional
+        The numbers of rows and of columns, by default the slides'.
+    t : float, default 1
+        In Examples 3 and 4, any two columns have the correlation `t^2 / (1 + t^2)`.
+    random_state : int or Generator, optional
+
+    Returns
+    -------
+    AdditiveExample
+
+    Examples
+    --------
+    >>> from sglmg_cvx import datasets
+    >>> datasets.additive_example(1, random_state=0)
+    Additive example 1: 150 rows, 200 features, the first 4 active
     """
     name = choice(str(name), "name", _MODELS)
     model = _MODELS[name]

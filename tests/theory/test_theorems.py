@@ -5,6 +5,7 @@ from dataclasses import astuple
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.optimize import approx_fprime
 
 import sglmg_cvx as sg
@@ -144,3 +145,50 @@ def test_covariance_refusals_and_the_empty_fit():
     twins = sg.Problem(np.column_stack([x, x]), x + np.sin(np.arange(30)), nx.path_graph(2))
     with pytest.raises(sg.InputError, match="columns 0, 1 are collinear"):
         sg.asymptotic_covariance(sg.solve(twins, 0.1))
+
+
+class OwnGaussian(sg.Family):
+    name = "gaussian"
+
+    def loss(self, eta, y):
+        return (y - eta) * (y - eta) * (1 + (y - eta) * (y - eta))
+
+
+ROWS = np.random.default_rng(0).standard_normal((40, 4))
+RESPONSE = ROWS[:, 0] + ROWS[:, 3]
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "cause"),
+    [
+        (RESPONSE, {"family": sg.Huber(1.0)}, "huber"),
+        (RESPONSE, {"family": OwnGaussian()}, "family"),
+        (RESPONSE > 0, {"family": "probit"}, "probit"),
+        (np.exp(RESPONSE), {"family": sg.Tweedie(1.5)}, "tweedie"),
+        (np.exp(RESPONSE).round(), {"family": sg.NegativeBinomial(2.0)}, "negative"),
+        (np.column_stack([np.exp(RESPONSE), ROWS[:, 2] > 0]), {"family": "cox"}, "cox"),
+        (np.digitize(RESPONSE, [-1, 1]), {"family": "multinomial"}, "multinomial"),
+        (np.column_stack([RESPONSE, -RESPONSE]), {}, "several responses"),
+        (RESPONSE, {"l1_weights": 1.0}, "l1_weights"),
+        (RESPONSE, {"bounds": (0, np.inf)}, "bounds"),
+    ],
+)
+def test_the_theorems_refuse_the_models_that_they_do_not_cover(y, options, cause):
+    solution = sg.solve(sg.Problem(ROWS[:, :3], y, **options), 0.1, method="newton")
+    with pytest.raises(sg.InputError, match=f"(?i)Theorem 5 does not cover .*{cause}"):
+        sg.oracle_bounds(solution, [1, 0, 0])
+    with pytest.raises(sg.InputError, match=f"(?i)Theorem 6 does not cover .*{cause}"):
+        sg.asymptotic_covariance(solution)
+
+
+def test_supports_and_errors_refuse_what_they_would_get_wrong():
+    with pytest.raises(sg.InputError, match="l1_weights"):
+        sg.check_support(sg.Problem(ROWS, RESPONSE, l1_weights=1.0), [0])
+    with pytest.raises(sg.InputError, match="several responses"):
+        sg.estimation_errors(sg.solve(sg.Problem(ROWS, ROWS[:, :2]), 0.1), np.zeros(4))
+
+
+def test_a_sparse_design_gives_what_a_dense_one_does():
+    fits = [sg.solve(sg.Problem(X, RESPONSE + ROWS[:, 1] ** 2), 0.1) for X in (ROWS, sparse.csr_array(ROWS))]
+    assert len({repr(sg.oracle_bounds(fit, [1, 0, 0, 1])) for fit in fits}) == 1
+    assert len({repr(sg.asymptotic_covariance(fit)) for fit in fits}) == 1
