@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from flint import fmpz_mat
 from numpy import ndarray as Array
 from scipy import sparse
 from scipy.optimize import nnls
@@ -22,7 +23,6 @@ from sglmg_cvx.inputs.columns import Names
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.norm.decomposition import TIE
 from sglmg_cvx.norm.graph_norm import GraphNorm
-from sglmg_cvx.proof.elimination import pivots
 from sglmg_cvx.reports import Report
 from sglmg_cvx.theory.arguments import NormOrProblem, picked, restricted, support_mask, usable_groups
 from sglmg_cvx.theory.linear_programs import Search, components
@@ -196,7 +196,7 @@ def _rank(groups: Groups) -> int:
     if len(groups) == 1:
         return 1
     _check_size(groups.n_columns)
-    return len(pivots(groups.incidence.toarray())[0])
+    return fmpz_mat(groups.incidence.astype(int).toarray().tolist()).rank()
 
 
 def _least_cover(groups: Groups, search: Search) -> int:
