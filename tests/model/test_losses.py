@@ -124,7 +124,8 @@ SMALL = {name: small(name) for name in LOSSES}
 
 def test_the_infimum_is_approached(name):
     _, loss, eta, _ = SMALL[name]
-    limits = [(-30, -1e-6 if loss.needs_negative_eta else 30)] * len(eta)
+    reach = 30 if name == "start-and-strata" else 300  # float64 resolves no wider range with start times
+    limits = [(-reach, -1e-6 if loss.needs_negative_eta else reach)] * len(eta)
     gradient = lambda x: -loss.v * loss.residual(x)  # noqa: E731
     best = minimize(loss.value, eta, jac=gradient, method="L-BFGS-B", bounds=limits, tol=1e-12)
     with arithmetic(None) as kind:
