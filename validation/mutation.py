@@ -51,7 +51,9 @@ class Fault:
 
     def __str__(self) -> str:
         original = ast.unparse(self.node).splitlines()[0]
-        return f"{self.file.relative_to(PROOF)}:{self.node.lineno}: {original[:90]}  ->  {self.replacement[:60]}"
+        return (
+            f"{self.file.relative_to(PROOF)}:{self.node.lineno}: {original[:90]}  ->  {self.replacement[:60]}"
+        )
 
     def source(self) -> bytes:
         node, lines = self.node, self.file.read_bytes().splitlines(keepends=True)
@@ -126,7 +128,9 @@ def tests_pass(file: Path, source: bytes) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", help="in sglmg_cvx/proof, such as dual.py or dual.py:57; by default, all")
+    parser.add_argument(
+        "files", nargs="*", help="in sglmg_cvx/proof, such as dual.py or dual.py:57; by default, all"
+    )
     options = parser.parse_args()
     faults = []
     for name in options.files or sorted(str(file.relative_to(PROOF)) for file in PROOF.rglob("*.py")):
