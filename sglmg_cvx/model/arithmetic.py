@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, NoReturn, Protocol, Self, TypeVar
 
 import numpy as np
@@ -129,6 +130,10 @@ class Balls(Protocol):
     def __getitem__(self, index: Any) -> Self: ...
 
     def reshape(self, *shape: int) -> Self: ...
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        """End to end along the last axis."""
 
     def transposed(self) -> Self:
         """With the last two axes swapped."""

@@ -39,9 +39,11 @@ def correction(basis: Basis, r: B, directions: B) -> B:
 
     # 2. With b = B'wr, the equation is c = b + D c. So max |c| <= 2 max |b|, which bounds D c.
     b = basis.overlap(r[:, None, :])[:, 0, :]
-    known = b.magnitude().is_nonnegative().all(axis=1, keepdims=True)
-    largest = b.magnitude().mid.max(axis=1, keepdims=True)
-    return b.widened(row_sums * largest * 2.0).only_where(contracts & known)
+    sizes = b.magnitude()
+    largest = sizes[:, 0]
+    for k in range(1, size):
+        largest = largest.maximum(sizes[:, k])
+    return b.widened(row_sums * largest[:, None] * 2.0).only_where(contracts)
 
 
 def orthogonal_enclosure(basis: Basis, r: B, directions: Array) -> B:

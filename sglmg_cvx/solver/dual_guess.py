@@ -90,7 +90,7 @@ def nearly_orthogonal(
 
 
 def _sensitivity(data: Data, lams: Array, points: Sequence[Point]) -> Array:
-    """For each lam, how far a change of r, of root mean square 1, can move ||g[N_j]|| / (lam d_j) when active."""
+    """How far a change of r, of root mean square 1, can move an active ||g[N_j]|| / (lam d_j)."""
     if not 0 < lams[0] < np.inf:
         return np.zeros(len(lams))
     penalty = data.penalty

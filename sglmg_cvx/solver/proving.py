@@ -17,7 +17,7 @@ from sglmg_cvx.proof.dual import lower_bound
 from sglmg_cvx.proof.primal import upper_bound
 from sglmg_cvx.solver.dual_guess import guess_dual
 
-_CELLS_PER_BATCH = 400_000
+_FEWEST_CELLS, _MOST_CELLS = 400_000, 2_000_000  # of a batch; each batch makes a pass over X
 
 
 def lower_from(
@@ -101,5 +101,5 @@ def _batches(data: Data, lams: Array) -> Iterator[Array]:
         chosen = np.flatnonzero(regime)
         if len(chosen):
             cells = n * (1 + min(n, len(data.penalty.flat_columns(lams[chosen[0]])))) + p
-            size = max(1, _CELLS_PER_BATCH // cells)
+            size = max(1, min(max(data.design.stored, _FEWEST_CELLS), _MOST_CELLS) // cells)
             yield from (chosen[start : start + size] for start in range(0, len(chosen), size))

@@ -166,7 +166,7 @@ def prove(
 
 
 def _proved_again(solution: Solution) -> Solution:
-    """Where the proof's own rounding is what misses the tolerance, this is cheaper than refining the point."""
+    """Where the proof's own rounding misses the tolerance, this is cheaper than refining the point."""
     data, lam, point, first = solution.problem.data, solution.lam, solution.point, solution.certificate
     witness, bits = solution.witness, DEFAULT_BITS // 2
     if data.loss.has_conjugate:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,8 @@ from sglmg_cvx.model.losses.contract import Hessian, Loss, Rescaled
 
 if TYPE_CHECKING:
     from sglmg_cvx.model.losses.family import ConjugateFamily, Family
+
+_CACHED_ENTRIES = 12_000
 
 
 class Diagonal(Hessian):
@@ -43,8 +47,17 @@ class RowLoss(Loss):
         in_floats = isinstance(kind, np.ndarray | float)
         return self.statistic if in_floats else self.family.statistic(like(kind, self.y))
 
+    def _rows(self, formula: Callable[[Numbers, Numbers], Numbers], x: Numbers) -> Numbers:
+        """formula(x, y). Balls need many passes, so they go in pieces that fit the cache."""
+        y = self._y(x)
+        if isinstance(x, np.ndarray):
+            return formula(x, y)
+        width = max(1, _CACHED_ENTRIES // math.prod(x.shape[:-1]))
+        pieces = (slice(start, start + width) for start in range(0, len(self.y), width))
+        return x.joined([formula(x[..., rows], y[rows]) for rows in pieces])
+
     def value(self, eta: Numbers) -> Numbers:
-        return self.mean(self.family.loss(eta, self._y(eta)))
+        return self.mean(self._rows(self.family.loss, eta))
 
     def residual(self, eta: Numbers) -> Numbers:
         return self.family.residual(eta, self._y(eta))
@@ -108,7 +121,7 @@ class ConjugateRowLoss(RowLoss):
     has_conjugate = True
 
     def conjugate(self, r: Numbers) -> Numbers:
-        return self.mean(self.family.conjugate(r, self._y(r)))
+        return self.mean(self._rows(self.family.conjugate, r))
 
     def hessian(self, eta: Array, r: Array | None = None) -> Hessian:
         return Diagonal(self.v * self._curvature(self.residual(eta) if r is None else r))

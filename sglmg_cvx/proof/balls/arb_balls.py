@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -70,6 +71,10 @@ class ArbBalls(Arithmetic):
 
     def reshape(self, *shape: int) -> ArbBalls:
         return self._holding(self._balls.reshape(shape))
+
+    @classmethod
+    def joined(cls, pieces: Sequence[ArbBalls]) -> ArbBalls:
+        return cls._holding(np.concatenate([piece._balls for piece in pieces], axis=-1))
 
     def transposed(self) -> ArbBalls:
         result = ArbBalls(self._given.mT)

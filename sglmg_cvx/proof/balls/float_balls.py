@@ -8,7 +8,7 @@ accepts. docs/proof.md has the derivation.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -93,6 +93,11 @@ class FloatBalls(Arithmetic):
 
     def reshape(self, *shape: int) -> FloatBalls:
         return self._moved(lambda entries: entries.reshape(shape))
+
+    @classmethod
+    def joined(cls, pieces: Sequence[FloatBalls]) -> FloatBalls:
+        radii = [np.broadcast_to(piece._radius, piece.shape) for piece in pieces]
+        return cls(np.concatenate([piece.mid for piece in pieces], axis=-1), np.concatenate(radii, axis=-1))
 
     def transposed(self) -> FloatBalls:
         return self._moved(lambda entries: entries.mT)
