@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from flint import arb
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.arithmetic import B, Balls
@@ -31,6 +32,7 @@ class DualGuess:
     witness: Array  # with a conjugate, residuals; without, the points of the tangents
     moves: Array  # with a conjugate, the directions in which r may move; without, the step between the points
     column_terms: Array | None  # a, on the penalised columns
+    most_shrinking: float | arb  # the most weight that a level tangent will get, against 1 for the others
 
 
 def lower_bound(
@@ -58,6 +60,7 @@ def dual_point(
         r = orthogonal_enclosure(basis, witness, guess.moves) if basis.columns.size else witness
     else:
         spare, level = loss.level_tangent(witness) if shrinks else (None, None)
+        spare = None if spare is None else spare * kind(guess.most_shrinking)
         r, height = orthogonal_tangent(loss, basis, witness, kind(guess.moves), spare)
 
     # 2. Split g. A free column has a = g; a penalised one takes the guess, and u is the rest.
@@ -82,8 +85,9 @@ def dual_point(
         factor = _shrinking_factor(data, lams, u, a, columns)
         r, a = r * factor, a * factor
         if not loss.has_conjugate:
-            share = factor[:, 0].only_where((factor[:, 0] - 0.5).is_nonnegative() | (spare is None))
-            height = height * share + (-share + 1.0) * level
+            share, rest = factor[:, 0], -factor[:, 0] + 1.0
+            covered = (share * kind(guess.most_shrinking) - rest).is_nonnegative() | (spare is None)
+            height = (height * share + rest * level).only_where(covered)
 
     # 4. The best height for r is minus the conjugate. Where a is exactly 0, so is h*.
     costs = conjugates(penalty, lams, a, columns, ridges).where((guessed | free)[:, columns], 0.0)

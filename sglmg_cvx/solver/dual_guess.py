@@ -51,11 +51,13 @@ def guess_dual(
         used = np.append(independent[: int(data.intercept)], (~(coef[:, spanned] == 0)).any(axis=0))
         independent = np.isin(np.arange(len(used)), spanning_columns(columns, used, loss.invariant_parts))
         columns = columns[:, independent]
+    # A witness with more digits than a float's is feasible to nearly all of them.
+    most_shrinking = min(arb(1), _rounding(kind) * arb(2) ** 150) if witnesses.dtype == object else 1.0
     if loss.has_conjugate:
         guessed = nearly_orthogonal(witness, columns, loss.weights, loss.room(rough(witness)))
     else:
-        guessed = _tangent_points(loss, witness, columns, _sensitivity(data, lams, points))
-    return DualGuess(spanned, independent, *guessed, terms)
+        guessed = _tangent_points(loss, witness, columns, _sensitivity(data, lams, points), most_shrinking)
+    return DualGuess(spanned, independent, *guessed, terms, most_shrinking)
 
 
 def _whitening(scaled: Array) -> Array:
@@ -101,7 +103,9 @@ def _sensitivity(data: Data, lams: Array, points: Sequence[Point]) -> Array:
     )
 
 
-def _tangent_points(loss: Loss, eta: Balls, columns: Array, sensitivity: Array) -> tuple[Array, Array, Array]:
+def _tangent_points(
+    loss: Loss, eta: Balls, columns: Array, sensitivity: Array, most_shrinking: float | arb
+) -> tuple[Array, Array, Array]:
     """The whitening, the corners of a small simplex about each eta, and its size.
 
     Its edges are orthonormal under the Hessian, so that each changes the overlap with one column only.
@@ -129,6 +133,8 @@ def _tangent_points(loss: Loss, eta: Balls, columns: Array, sensitivity: Array) 
     edges = whitening.mT @ centred.T
 
     # The simplex must hold the eta at which the overlap is zero, and dwarf the rounding of the residuals.
+    if (spare := loss.level_tangent(eta)[0]) is not None:
+        blurred = blurred.widened(spare * eta.of(most_shrinking))
     overlap = Basis(columns, loss.weights, whitening).overlap(blurred[:, None, :])[:, 0, :]
     reach = overlap.magnitude() * 8.0 + (overlap - overlap.mid).magnitude() * _STEP_OVER_ROUNDING
     step = (reach * (size + 1.0)).mid.max(axis=1)
