@@ -33,6 +33,11 @@ class Data:
     def v(self) -> Array:
         return self.loss.v
 
+    @property
+    def constant_parts(self) -> Array | None:
+        """A label for each row: a constant on the rows of a label is the intercept's, or changes no loss."""
+        return np.zeros(len(self.offset), dtype=np.intp) if self.intercept else self.loss.invariant_parts
+
     def roles(self, lam: float) -> Roles:
         return self.penalty.roles(lam)
 

@@ -60,8 +60,12 @@ def pivots(matrix: Array, parts: Array | None = None) -> Pivots:
         if len(found.columns) == width:
             return Pivots(sample[found.rows], found.columns)
 
-    # 2. Otherwise eliminate on the distinct rows, and check that the rank is no higher than was found.
-    integers = _integer_rows(matrix, np.arange(height), parts)
+    # 2. Otherwise take them all.
+    return integer_pivots(_integer_rows(matrix, np.arange(height), parts))
+
+
+def integer_pivots(integers: Array) -> Pivots:
+    """Eliminate on the distinct rows, and check that the rank is no higher than was found."""
     distinct = np.array(list({tuple(row): i for i, row in enumerate(integers.tolist())}.values()), np.intp)
     integers = integers[distinct]
     attempts = (_pivots_modulo(integers, prime) for prime in _primes())

@@ -8,154 +8,132 @@ from fractions import Fraction
 import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
-from scipy.optimize import OptimizeResult, linprog
 
 from sglmg_cvx.errors import CertificationError, NoMinimizerError
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.proof.balls.float_balls import FloatBalls
-from sglmg_cvx.proof.elimination import integer_columns, integer_matrix, pivots
-from sglmg_cvx.proof.nonexistence import domain_is_empty, escaping_rows, exact_product
+from sglmg_cvx.proof.elimination import integer_columns
+from sglmg_cvx.proof.nonexistence import compared, domain_is_empty, strict_comparisons
 from sglmg_cvx.reports import listing
-from sglmg_cvx.solver.flat_basis import choose_basis, flat_basis
+from sglmg_cvx.solver.flat_basis import centred, choose_basis, flat_basis
+from sglmg_cvx.solver.inequalities import Exact, exactly_orthogonal, most_positive, widest_margin
 
 Describe = Callable[[Array], str]  # names some columns for a message
-
-
-class _Whitened:
-    """An orthogonal basis of independent columns, in which a linear program sees their small differences."""
-
-    def __init__(self, columns: Array) -> None:
-        self._maps = [np.diag(np.ldexp(1.0, -np.frexp(np.abs(columns).max(axis=0))[1]))]
-        self.basis = columns * self._maps[0].diagonal()
-        for _ in range(2):  # the second pass repairs the first where columns differ only by rounding
-            triangle = np.linalg.qr(self.basis / np.sqrt(len(columns)), mode="r")
-            np.fill_diagonal(triangle, np.where(triangle.diagonal() == 0, 2.0**-53, triangle.diagonal()))
-            self._maps.append(np.linalg.inv(triangle))
-            self.basis = (FloatBalls(self.basis) @ FloatBalls(self._maps[-1])).mid
-
-    def coefficients(self, x: Array) -> list[Fraction]:
-        """Those of the columns that give `basis @ x`."""
-        vector = [Fraction(entry) for entry in x]
-        for matrix in reversed(self._maps):
-            numerators, denominator = exact_product(matrix, vector)
-            vector = [Fraction(numerator, denominator) for numerator in numerators]
-        return vector
 
 
 def refuse_if_unbounded(
     data: Data, lam: float, hint: tuple[float, Array], rows: Array, describe: Describe
 ) -> None:
     """Raise `NoMinimizerError` if a direction of recession is verified. `hint` is a diverging fit."""
-    signs, columns = data.family.escape_signs(data.y), flat_basis(data, lam).columns
-    if not signs.any() or len(columns) + data.intercept == 0:
+    penalty, loss, first = data.penalty, data.loss, int(data.intercept)
+    comparisons, may_exceed = loss.comparisons()
+    if not may_exceed.any():
         return
-    hinted = np.append([hint[0]] if data.intercept else [], hint[1][columns])
-    for direction in _directions(data.with_intercept(columns), signs, hinted):
-        escaping = escaping_rows(data, lam, columns, direction)
-        if len(escaping) == 0:
+    costless = penalty.costless_columns(lam)
+    one_sided = costless[np.isfinite(penalty.lower[costless]) != np.isfinite(penalty.upper[costless])]
+    columns = np.concatenate([flat_basis(data, lam).columns, one_sided])
+    hinted = np.append([hint[0]] * first, hint[1][columns]).astype(float)
+    for direction in _directions(data, columns, hinted):
+        strict = strict_comparisons(data, lam, columns, direction)
+        if len(strict) == 0:
             continue
-        used = columns[[step != 0 for step in direction[int(data.intercept) :]]]
+        used = columns[[step != 0 for step in direction[first:]]]
+        gaining = rows[np.unique(_first_entries(comparisons[strict]) // loss.responses)]
         if len(used) == 0:
             raise NoMinimizerError(
-                f"No minimiser exists: every y is {data.y[0]:g}, so the {data.family} loss keeps falling as "
+                f"No minimiser exists: every y is {loss.y[0]:g}, so the {loss.family} loss keeps falling as "
                 "the intercept grows without bound. y must take another value on some row of positive weight."
             )
         raise NoMinimizerError(
             f"No minimiser exists: the data are separated by the unpenalised {describe(used)}. As those "
-            f"coefficients grow without bound, the loss keeps falling on rows {listing(rows[escaping])} and "
+            f"coefficients grow without bound, the loss keeps falling on rows {listing(gaining)} and "
             "rises on none. Penalise them: use lam > 0 with positive group weights, or a ridge term."
         )
 
 
-def collinearity(data: Data, lam: float, describe: Describe) -> str | None:
-    """A sentence that names flat columns which are dependent up to rounding, if there are any."""
-    basis = flat_basis(data, lam)
-    if len(basis.doubtful) == 0:
-        return None
-    others, doubtful = data.with_intercept(basis.clear), data.X[:, basis.doubtful[0]]
-    shares = np.linalg.lstsq(others / np.abs(others).max(axis=0), doubtful / np.abs(doubtful).max())[0]
-    involved = np.abs(shares) > 1e-9
-    named = describe(np.sort([*basis.clear[involved[int(data.intercept) :]], basis.doubtful[0]]))
-    return (
-        f"the unpenalised {named}{' and the intercept' * bool(data.intercept and involved[0])} are collinear "
-        "up to rounding but not exactly, so the exact optimum has huge coefficients that mean nothing. "
-        "Remove one of those columns, or penalise them."
-    )
+def _first_entries(comparisons: sparse.csr_array) -> Array:
+    """The entry of eta that each comparison is about: its only one, or the one that gains."""
+    alone = np.diff(comparisons.indptr).repeat(np.diff(comparisons.indptr)) == 1
+    return comparisons.indices[alone | (comparisons.data > 0)]
 
 
-def _directions(columns: Array, signs: Array, hinted: Array) -> Iterator[list[Fraction]]:
-    """Candidates, the simplest first."""
-    moves = np.sign(columns)
+def _directions(data: Data, columns: Array, hinted: Array) -> Iterator[Exact]:
+    """Candidates over the intercept, if any, and the columns. The simplest come first."""
+    # 1. Each comparison of the loss is a row, and so is the sign of each column with a bound.
+    moves, (comparisons, may_exceed) = data.with_intercept(columns), data.loss.comparisons()
+    signs = np.isfinite(data.penalty.lower[columns]) * 1.0 - np.isfinite(data.penalty.upper[columns])
+    signs = np.append([0.0] * data.intercept, signs)
+    moves = np.vstack([moves, np.diag(np.abs(moves).max(axis=0) + ~moves.any(axis=0))[signs != 0]])
+    comparisons = sparse.block_diag([comparisons, sparse.diags_array(signs[signs != 0])], format="csr")
+    may_exceed = np.append(may_exceed, np.ones(np.count_nonzero(signs), dtype=bool))
+    leads = comparisons @ moves
+
+    # 2. One column alone, and then the diverging fit.
     for sign in (1, -1):
-        for k in np.flatnonzero(((moves == 0) | (moves == sign * signs[:, None])).all(axis=0))[:1]:
-            yield [Fraction(sign * int(k == other)) for other in range(columns.shape[1])]
-    if np.isfinite(hinted).all() and (np.sign(columns @ hinted) == signs).all():
+        for k in np.flatnonzero(((leads == 0) | ((sign * leads > 0) & may_exceed[:, None])).all(axis=0)):
+            yield [Fraction(sign * int(k == other)) for other in range(len(signs))]
+    if np.isfinite(hinted).all() and may_exceed.all() and (leads @ hinted >= 0).all():
         yield [Fraction(step) for step in hinted]
 
-    # Move as many rows as possible by at least one, and the others not at all.
-    whitened = _Whitened(columns)
-    scaled = whitened.basis
-    loose, (count, f) = signs != 0, scaled[signs != 0].shape
-    result = linprog(
-        np.append(np.zeros(f), -np.ones(count)),
-        A_ub=sparse.hstack([-signs[loose, None] * scaled[loose], sparse.eye_array(count)]),
-        b_ub=np.zeros(count),
-        A_eq=sparse.hstack([sparse.csr_array(scaled[~loose]), sparse.csr_array((len(signs) - count, count))]),
-        b_eq=np.zeros(len(signs) - count),
-        bounds=[(None, None)] * f + [(0, 1)] * count,
+    # 3. As many strict comparisons as can be had, with the others made exactly level.
+    if len(signs) and (found := most_positive(leads, may_exceed)):
+        direction, level = found
+        integers, exponents = integer_columns(moves)
+        yield exactly_orthogonal(compared(comparisons[level], integers), exponents, direction)
+
+
+def collinearity(data: Data, lam: float, describe: Describe) -> str | None:
+    """A sentence that names costless columns which are dependent up to rounding, if there are any."""
+    costless = data.penalty.costless_columns(lam)
+    columns = data.design.columns(costless)
+    clear, doubtful = choose_basis(columns, data.constant_parts)
+    if len(doubtful) == 0:
+        return None
+    scaled = columns[:, [*clear, doubtful[0]]] / np.abs(columns[:, [*clear, doubtful[0]]]).max(axis=0)
+    varying = centred(scaled, data.constant_parts)
+    shares = np.append(np.linalg.lstsq(varying[:, :-1], varying[:, -1])[0], -1.0)
+    named = describe(np.sort(costless[[*clear, doubtful[0]]][np.abs(shares) > 1e-9]))
+    if np.abs(scaled @ shares).max() > 1e-9:
+        named += " and the intercept" if data.intercept else " and a constant"
+    return (
+        f"the unpenalised {named} are collinear up to rounding but not exactly, so the exact optimum has "
+        "huge coefficients that mean nothing. Remove one of those columns, or penalise them."
     )
-    if result.status == 0 and result.fun < -0.5:
-        held = ~loose
-        held[loose] = result.x[f:] < 0.5
-        yield _exactly_orthogonal(columns[held], whitened.coefficients(result.x[:f]))
 
 
-def _exactly_orthogonal(matrix: Array, guess: list[Fraction]) -> list[Fraction]:
-    """The guess, with as few entries changed as make `matrix @ guess` exactly zero."""
-    rows, changed = pivots(matrix)
-    errors, denominator = exact_product(matrix[rows], guess)
-    integers, exponents = integer_columns(matrix[np.ix_(rows, changed)])
-    steps = integer_matrix(integers).solve(integer_matrix(errors[:, None])).entries()
-    exact = list(guess)
-    for k, step, power in zip(changed, steps, exponents.tolist(), strict=True):
-        exact[k] -= Fraction(int(step.p), int(step.q) * denominator) / Fraction(2) ** power
-    return exact
+def _negative_eta_system(data: Data, columns: Array) -> tuple[Array, Array, Array, float]:
+    """eta < 0 and the bounds as `rows @ coef <= limits * unit`, with a mask of the strict rows."""
+    X, penalty = data.design.columns(columns), data.penalty
+    sizes = np.abs(X).max(axis=0) + ~X.any(axis=0)
+    rows = np.vstack([X, np.diag(sizes), -np.diag(sizes)])
+    limits = np.concatenate([-data.offset, penalty.upper[columns] * sizes, -penalty.lower[columns] * sizes])
+    kept, unit = np.isfinite(limits), max(-data.loss.start.min(), np.abs(data.offset).max())
+    return rows[kept], limits[kept] / unit, (np.arange(len(rows)) < len(X))[kept], unit
 
 
 def negative_eta(data: Data, columns: Array) -> Array | None:
     """Coefficients on these columns that make eta < 0 on every row, for a model with no intercept."""
-    columns = columns[choose_basis(data.X[:, columns], False).clear]
-    whitened, coef = _Whitened(data.X[:, columns]), np.zeros(data.X.shape[1])
-    result, unit = _most_negative_eta(data, whitened.basis)
-    if result.status == 0:
-        coef[columns] = unit * np.array(whitened.coefficients(result.x[:-1]), dtype=float)
-    return coef if (data.X @ coef + data.offset < 0).all() else None
-
-
-def _most_negative_eta(data: Data, basis: Array) -> tuple[OptimizeResult, float]:
-    """Maximise m <= 1 with eta <= -m, in the unit of a typical eta."""
-    unit = max(-data.family.link(data.v @ data.statistic), np.abs(data.offset).max())
-    result = linprog(
-        np.append(np.zeros(basis.shape[1]), -1.0),
-        A_ub=np.column_stack([basis, np.ones(len(basis))]),
-        b_ub=-data.offset / unit,
-        bounds=[(None, None)] * basis.shape[1] + [(None, 1)],
-    )
-    return result, unit
+    rows, limits, strict, unit = _negative_eta_system(data, columns)
+    clear, coef = choose_basis(rows).clear, np.zeros(data.design.shape[1])
+    if found := widest_margin(rows[:, clear], limits, strict):
+        coef[columns[clear]] = unit * np.array(found[0], dtype=float)
+    coef = coef.clip(data.penalty.lower, data.penalty.upper)
+    return coef if (data.eta(0.0, coef) < 0).all() else None
 
 
 def empty_domain_error(data: Data) -> Exception:
     """For when `negative_eta` found nothing on all the columns in use."""
-    columns = data.X[:, ~data.roles(0).fixed]
-    basis = choose_basis(columns, False)
-    result, _ = _most_negative_eta(data, _Whitened(columns[:, basis.columns]).basis)
-    need = f"the {data.family} family needs eta < 0 on every row, and without an intercept"
+    rows, limits, strict, _ = _negative_eta_system(data, np.flatnonzero(~data.roles(0).fixed))
+    basis = choose_basis(rows)
+    need = (
+        f"the {data.loss.family} family needs eta < 0 on every row, and without an intercept no coefficients"
+    )
+    need += " within the bounds" * (not strict.all())
     remedy = "Use intercept=True, or family='gamma-log'."
-    if result.status == 0:
-        guess = -result.ineqlin.marginals
-        rows = np.argsort(-guess)[: np.count_nonzero(guess > 1e-12)]  # the largest can best take a change
-        multipliers = _exactly_orthogonal(columns[rows].T, [Fraction(entry) for entry in guess[rows]])
-        if domain_is_empty(data, rows, multipliers):
-            return NoMinimizerError(f"No minimiser exists: {need} no coefficients give it. {remedy}")
+    if found := widest_margin(rows[:, basis.columns], limits, strict):
+        guess = found[1]
+        used = np.argsort(-guess)[: np.count_nonzero(guess)]  # the largest can best take a change
+        exact = exactly_orthogonal(*integer_columns(rows[used].T), [Fraction(entry) for entry in guess[used]])
+        if domain_is_empty(data, used[strict[used]], np.array(exact)[strict[used]].tolist()):
+            return NoMinimizerError(f"No minimiser exists: {need} give it. {remedy}")
     doubt = " Some columns are collinear up to rounding." * (len(basis.doubtful) > 0)
-    return CertificationError(f"No feasible point: {need} none was found that gives it.{doubt} {remedy}")
+    return CertificationError(f"No feasible point: {need} were found that give it.{doubt} {remedy}")

@@ -16,7 +16,7 @@ from scipy.linalg import hadamard
 
 import sglmg_cvx as sg
 from sglmg_cvx.model.data import Point
-from sglmg_cvx.proof.nonexistence import domain_is_empty, escaping_rows
+from sglmg_cvx.proof.nonexistence import domain_is_empty, strict_comparisons
 from sglmg_cvx.solver.proving import certify_point, certify_points
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, checked_fit, response
 from validation.stress.exact import DIGITS, ExactProblem
@@ -143,9 +143,9 @@ def test_a_tiny_loss_on_separated_data_does_not_prove_existence(bits):
 def test_only_a_true_direction_of_recession_is_accepted():
     separated = sg.Problem(X[:, :2], X[:, 0] > 0, family="binomial", intercept=False).data
     along, tilted, both = [Fraction(1), Fraction(0)], [Fraction(1), Fraction(1, 2)], np.arange(2)
-    assert len(escaping_rows(separated, 0, both, along)) == 100
-    assert len(escaping_rows(separated, 0, both, tilted)) == 0
-    assert len(escaping_rows(separated, 0.1, both, along)) == 0
+    assert len(strict_comparisons(separated, 0, both, along)) == 100
+    assert len(strict_comparisons(separated, 0, both, tilted)) == 0
+    assert len(strict_comparisons(separated, 0.1, both, along)) == 0
 
 
 def test_only_a_truly_empty_domain_is_accepted():
