@@ -1,155 +1,229 @@
 """From a tiny duality gap to balls that hold every optimum. docs/enclosures.md has the argument.
 
-A star marks a quantity at an optimum. The point, the multipliers and the witness are untrusted, and a
-step that cannot be decided leaves a ball that is not finite.
+A star marks a quantity at an optimum, and r is the residual. The guess is untrusted, and a step that cannot
+be decided leaves a ball that is not finite.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 from numpy import ndarray as Array
 
-from sglmg_cvx.model.data import Data
-from sglmg_cvx.model.elementary import sqrt
+from sglmg_cvx.model.data import Data, Point
+from sglmg_cvx.model.elementary import maximum, minimum, sqrt
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
-from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
-from sglmg_cvx.proof.bounds import Evaluator, Point, evaluating
-from sglmg_cvx.proof.elimination import outside_every_dependence, spanning_columns
-from sglmg_cvx.proof.linear_system import rounded_outward, solution_bounds
+from sglmg_cvx.proof.balls.scalars import to_arb
+from sglmg_cvx.proof.certificate import require_ordered
+from sglmg_cvx.proof.dual import DualGuess, lower_bound
+from sglmg_cvx.proof.elimination import outside_every_dependence, pivots, spanning_columns
+from sglmg_cvx.proof.linear_system import finite, in_float_balls, solution_bounds
+from sglmg_cvx.proof.optimal_fit import OptimalFit
+from sglmg_cvx.proof.primal import upper_bound
+
+
+@dataclass(frozen=True, eq=False)
+class Guess:
+    """What the solver proposes, in exact numbers."""
+
+    point: Point
+    dual: DualGuess
+    t: Array  # ||W_j|| / (lam d_j) for every group
+    curvature: Array  # the diagonal of the loss's Hessian, in floats
 
 
 @dataclass(frozen=True, eq=False)
 class OptimalSet:
-    """What holds at every optimum. If `coef` and `intercept` are all finite, there is only one."""
+    """What holds at every optimum. If `coef` and `intercept` are all finite, there is only one.
+
+    If the loss ignores a constant across the responses, each flat column's coefficients add up to 0.
+    """
 
     objective: arb
     eta: Array
     intercept: arb
-    coef: Array  # exactly zero where that is proved
+    coef: Array  # exactly zero, or exactly at a bound, where that is proved
     zero_groups: Array  # a mask: W_j = 0
     nonzero_groups: Array  # a mask: W_j != 0, counting the parts of identical groups as the first one's
 
 
-def enclose_optima(data: Data, lam: float, point: Point, t: Array, witness: Array, bits: int) -> OptimalSet:
-    """`t` guesses ||W_j|| / (lam d_j) for every group. The point must be made of exact numbers."""
-    roles, lams = data.roles(lam), np.array([lam])
-    with evaluating(data, bits) as evaluator:
-        # 1. Weak duality bounds the objective. If the bounds are finite, an optimum exists.
-        lower, upper = evaluator.lower(lams, [point], witness[None])[0], evaluator.upper(lams, [point])[0]
-        gap = (upper - lower).abs_upper()
-        gap = arb(2) ** (-4 * bits) if gap.is_zero() else gap
-        guess = to_arb(np.append(point.coef, point.intercept))  # the intercept rides along as a last column
+def enclose_optima(data: Data, lam: float, guess: Guess) -> OptimalSet:
+    """It works at the current precision."""
+    penalty, roles, lams = data.penalty, data.roles(lam), np.array([lam])
+    point = _penalised_parts(data, lam, guess.point)
 
-        # 2. The gap bounds each row's Bregman divergence, and each ridge_k (beta_k - beta*_k)^2 / 2.
-        eta, r = _bracket_rows(evaluator, _eta(evaluator, guess), gap)
-        ridged = np.flatnonzero(data.ridge > 0)
-        beta = guess.copy()
-        beta[ridged] += sqrt(2 * gap / to_arb(data.ridge[ridged])) * arb(0, 1)
+    # 1. Weak duality bounds the objective. If the bounds are finite, an optimum exists.
+    (lower,), (upper,) = (
+        lower_bound(data, ArbBalls, lams, guess.dual),
+        upper_bound(data, ArbBalls, lams, [point]),
+    )
+    require_ordered(lower, upper)
+    gap = (upper - lower).abs_upper() + arb(2) ** (-4 * ctx.prec)
 
-        # 3. A group with ||g*[N_j]|| < lam d_j is zero, and so is a column that is only in such groups.
-        g = (evaluator.weighted(ArbBalls(r[None])) @ ArbBalls(data.X)).to_arb()[0] / evaluator.total_weight
-        g[ridged] -= beta[ridged] * data.ridge[ridged]
-        first = roles.groups.representatives(roles.weights)
-        slack = _is_slack(g, roles.groups, first, to_arb(roles.weights) * arb(lam))
-        kept = np.flatnonzero(~slack & (first == np.arange(len(first))))
-        groups, t = roles.groups.take(kept), to_arb(t[roles.ids[kept]])
-        # A penalised column that the intercept can stand in for is zero too: moving it there costs less.
-        idle = (data.X[0] * data.intercept == data.X).all(axis=0)
-        held = groups.covered() & ~idle
-        beta[:-1][~(roles.free | held)] = arb(0)
+    # 2. The gap bounds the loss's Bregman divergence, and each ridge_k (beta_k - beta*_k)^2 / 2.
+    beta = to_arb(np.append(point.coef, point.intercept))  # the intercept rides along as a last column
+    fit = OptimalFit(data.loss, _eta(data, beta), gap, guess.curvature)
+    ridged = np.flatnonzero(penalty.ridge > 0)
+    beta[ridged] += sqrt(2 * gap / to_arb(penalty.ridge[ridged])) * arb(0, 1)
+    g = data.design.transposed_times(fit.weighted(fit.residual)).to_arb()[0]
+    g[ridged] -= beta[ridged] * penalty.ridge[ridged]
 
-        # 4. What is left of beta* solves a linear system whose right side is eta*.
-        flat = np.append(roles.free & (data.ridge == 0), data.intercept)
-        tied = held & (data.ridge == 0)
-        z = ArbBalls(t[None]).sums(groups.incidence.T.tocsr()).to_arb()[0]
-        found = _solve(evaluator, eta, beta, flat, groups.keeping(tied), g, z)
-        if found is None and tied.any():
-            flat[:-1] |= tied
-            found = _solve(evaluator, eta, beta, flat, groups.take(kept[:0]), g, z)
-        beta = np.where(flat, to_arb(np.nan), beta) if found is None else found
-        if all(value.is_finite() for value in beta):  # this also serves rows where the loss is nearly flat
-            pairs = zip(eta, _eta(evaluator, beta), strict=True)
-            eta = np.array([a if a.is_finite() and a.rad() < b.rad() else b for a, b in pairs], dtype=object)
+    # 3. The norm bears u* of g*, and a group with ||u*[N_j]|| < lam d_j is zero.
+    u = _norm_share(data, lam, point, g, gap)
+    first = roles.groups.representatives(roles.weights)
+    slack = _is_slack(u, roles.groups, first, to_arb(roles.weights) * arb(lam))
+    kept = np.flatnonzero(~slack & (first == np.arange(len(first))))
+    groups, t = roles.groups.take(kept), to_arb(guess.t[roles.ids[kept]])
 
-        # 5. The multipliers solve E't* = beta* / g*, and a group with t*_j > 0 is nonzero.
-        zero_groups = (data.group_weights > 0) & ((lam > 0) | np.isinf(data.group_weights))
-        zero_groups[roles.ids[~slack]] = False
-        nonzero_groups = np.zeros(len(data.groups), dtype=bool)
-        nonzero_groups[roles.ids[kept]] = _is_active(groups.keeping(held), t, beta[:-1] / g - z)
-        return OptimalSet(lower.union(upper), eta, beta[-1], beta[:-1], zero_groups, nonzero_groups)
+    # 4. A column is zero outside the kept groups, and the rest of g* may press it to zero or to a bound.
+    known = np.where(roles.free | groups.covered(), _pressed(data, lam, g - u), 0.0)
+    known[_idle(data, lam, np.flatnonzero(np.isnan(known) & finite(g) & ~(g > 0) & ~(g < 0)))] = 0.0
+    beta[:-1] = np.where(np.isnan(known), beta[:-1], to_arb(known))
+
+    # 5. What is left of beta* solves a linear system whose right side is eta*.
+    unknown = np.isnan(known) & (penalty.ridge == 0)
+    loose, tied = np.append(unknown & roles.free, data.intercept), unknown & roles.penalized
+    tuples = _shiftable(data, lam)
+    loose[tuples[:, 0]] = False  # every optimum can be shifted to agree with the point there
+    z = ArbBalls(t[None]).sums(groups.incidence.T.tocsr()).to_arb()[0]
+    found = _solve(data, fit, beta, loose, groups.keeping(tied), u, z)
+    if found is None and tied.any():
+        loose[:-1] |= tied
+        found = _solve(data, fit, beta, loose, groups.take(kept[:0]), u, z)
+    beta = np.where(loose, to_arb(np.nan), beta) if found is None else found
+    beta[tuples] -= beta[tuples].sum(axis=1, keepdims=True) / tuples.shape[1]
+    eta = fit.eta
+    if finite(beta).all():  # this also serves coupled rows, and rows where the loss is nearly straight
+        pairs = zip(eta, _eta(data, beta), strict=True)
+        eta = np.array([a if a.is_finite() and a.rad() < b.rad() else b for a, b in pairs], dtype=object)
+
+    # 6. The multipliers solve E't* = beta* / u*, and a group with t*_j > 0 is nonzero.
+    zero_groups = (penalty.weights > 0) & ((lam > 0) | np.isinf(penalty.weights))
+    zero_groups[roles.ids[~slack]] = False
+    nonzero_groups = np.zeros(len(penalty.groups), dtype=bool)
+    nonzero_groups[roles.ids[kept]] = _is_active(groups, t, beta[:-1] / u - z)
+    return OptimalSet(lower.union(upper), eta, beta[-1], beta[:-1], zero_groups, nonzero_groups)
 
 
-def _eta(evaluator: Evaluator, beta: Array) -> Array:
+def _penalised_parts(data: Data, lam: float, point: Point) -> Point:
+    """The point with only the parts that the upper bound pays for."""
+    groups, roles = data.penalty.groups.take(point.groups), data.roles(lam)
+    paid = roles.penalized[groups.members] & np.isin(point.groups, roles.ids)[groups.owners]
+    return replace(point, parts=np.where(paid, to_arb(point.parts), arb(0)))
+
+
+def _eta(data: Data, beta: Array) -> Array:
     columns = np.flatnonzero([not value.is_zero() for value in beta[:-1]])
-    return evaluator.eta(beta[-1:], beta[None, columns], columns).to_arb()[0]
+    return data.eta(0.0, ArbBalls(beta[None, columns]), columns).to_arb()[0] + beta[-1]
 
 
-def _bracket_rows(evaluator: Evaluator, eta: Array, gap: arb) -> tuple[Array, Array]:
-    """Balls that hold eta* and r*, from the point's eta.
+def _norm_share(data: Data, lam: float, point: Point, g: Array, gap: arb) -> Array:
+    """u* for the split g* = u* + a* that leaves the least to the norm."""
+    penalty, roles = data.penalty, data.roles(lam)
+    if not penalty.has_kinks:
+        return np.where(roles.penalized, g, arb(0))
 
-    If loss'' <= L wherever the residual is within delta of r, then an r* that is further away has a Bregman
-    divergence of at least delta^2 / (2 L). The gap allows only gap / v_i.
-    """
-    family, y, w = evaluator.data.family, evaluator.y, evaluator.data.sample_weight
-    allowance = to_arb(np.ones(len(y)) if w is None else w) ** -1 * (2 * gap * evaluator.total_weight)
-    r = family.residual(eta, y)
-    rough = ArbBalls(to_arb(family.curvature(r, y)) * allowance).magnitude().to_arb()
-    delta = midpoints(2 * (sqrt(rough) + allowance))
-    reach = delta * arb(0, 1)
-    curvature = to_arb(family.curvature(r + reach, y))
-    proved = (delta * delta > curvature * allowance) & np.array([x.is_finite() for x in curvature * delta])
-    reach = np.where(proved, reach, to_arb(np.nan))
-    return eta + reach / curvature, r + reach
+    # 1. The l1 term takes up to lam c_k, a bound at zero takes all the rest, and another bound may take some.
+    kink, u = to_arb(roles.l1_weights) * arb(lam), to_arb(np.zeros(len(g)))
+    for excess, bound in ((maximum(g - kink, 0.0), penalty.upper), (minimum(g + kink, 0.0), penalty.lower)):
+        u += excess * np.where(np.isinf(bound), arb(1), np.where(bound == 0, arb(0), arb(0.5, 0.5)))
+
+    # 2. The gap bounds lam d_j ||W_j|| - u*'W_j for the point's parts, so u* is nearly parallel to each.
+    groups = penalty.groups.take(point.groups)
+    lengths = sqrt(
+        ArbBalls((point.parts**2)[None]).range_sums(groups.starts[:-1], groups.starts[1:]).to_arb()[0]
+    )
+    bounds = to_arb(penalty.weights[point.groups]) * arb(lam)
+    along = point.parts * (bounds / lengths)[groups.owners] + sqrt(2 * gap * bounds / lengths)[
+        groups.owners
+    ] * arb(0, 1)
+    for k, ball in zip(groups.members, along, strict=True):
+        if ball.is_finite() and ball.rad() < u[k].rad():
+            u[k] = ball
+    return np.where(roles.penalized, u, arb(0))
 
 
-def _is_slack(g: Array, groups: Groups, first: Array, bounds: Array) -> Array:
-    """Where ||g[N_j]|| < bounds[j] is proved. Identical groups share one sum."""
+def _is_slack(u: Array, groups: Groups, first: Array, bounds: Array) -> Array:
+    """Where ||u[N_j]|| < bounds[j] is proved. Identical groups share one sum."""
     distinct, place = np.unique(first, return_inverse=True)
-    squares = ArbBalls((g * g)[None]).sums(groups.take(distinct).incidence).to_arb()[0, place]
-    return (squares < bounds * bounds) & np.array([x.is_finite() for x in squares], dtype=bool)
+    squares = ArbBalls((u * u)[None]).sums(groups.take(distinct).incidence).to_arb()[0, place]
+    return (squares < bounds * bounds) & finite(squares)
+
+
+def _pressed(data: Data, lam: float, a: Array) -> Array:
+    """beta*_k, where only 0 or a bound has a subgradient of the l1 term and the bounds in a; else NaN."""
+    penalty = data.penalty
+    if not penalty.has_kinks:
+        return np.full(len(a), np.nan)
+    kink, decided = to_arb(data.roles(lam).l1_weights) * arb(lam), finite(a)
+    at_zero = ((penalty.upper == 0) | (a < kink)) & ((penalty.lower == 0) | (a > -kink))
+    cases = [decided & (a > kink), decided & (a < -kink), decided & at_zero]
+    return np.select(cases, [penalty.upper, penalty.lower, 0.0], np.nan)
+
+
+def _idle(data: Data, lam: float, candidates: Array) -> Array:
+    """Those that cost something, and that the flat columns can stand in for at no cost. They are zero."""
+    candidates = np.setdiff1d(candidates, data.penalty.costless_columns(lam))
+    if len(candidates) == 0:
+        return candidates
+    flat, parts = data.design.columns(data.penalty.flat_columns(lam)), data.constant_parts
+    flat = flat[:, spanning_columns(flat, None, parts)]
+    ranks = [
+        len(pivots(np.column_stack([flat, column]), parts).columns)
+        for column in data.design.columns(candidates).T
+    ]
+    return candidates[np.equal(ranks, flat.shape[1])]
+
+
+def _shiftable(data: Data, lam: float) -> Array:
+    """For each flat column of X, a row of its K columns, if shifting them together changes nothing."""
+    count = data.loss.responses
+    flat = data.penalty.flat_columns(lam)
+    return (flat if count > 1 and data.loss.invariant_parts is not None else flat[:0]).reshape(-1, count)
 
 
 def _solve(
-    evaluator: Evaluator, eta: Array, beta: Array, loose: Array, groups: Groups, g: Array, z: Array
+    data: Data, fit: OptimalFit, beta: Array, loose: Array, groups: Groups, u: Array, z: Array
 ) -> Array | None:
-    """beta*: unknown on the `loose` columns, g* E't* on those of `groups`, and in `beta` elsewhere.
+    """beta*: unknown on the `loose` columns, u* E't* on those of `groups`, and in `beta` elsewhere.
 
     With B a basis of the groups' indicator vectors, E't* = z + B c for some c. The corrections solve
-    [X_loose, X diag(g*) B] (beta*_loose - beta_loose, c) = eta* - eta(beta).
+    [X_loose, X diag(u*) B] (beta*_loose - beta_loose, c) = eta* - eta(beta), up to what the loss ignores.
     """
-    X, loose, tied = evaluator.data.X, np.flatnonzero(loose), np.flatnonzero(groups.covered())
+    parts, tied = data.loss.invariant_parts, np.flatnonzero(groups.covered())
     beta = beta.copy()
-    beta[tied] = g[tied] * z[tied]
-    columns = np.where(loose < X.shape[1], X.take(loose, axis=1, mode="clip"), 1.0)
+    beta[tied] = u[tied] * z[tied]
+    columns = np.hstack(
+        [data.design.columns(np.flatnonzero(loose[:-1])), np.ones((len(fit.eta), int(loose[-1])))]
+    )
+    independent = spanning_columns(columns, None, parts)
     indicators = groups.incidence[:, tied].toarray().T
-    pivots, basis = spanning_columns(columns), indicators[:, spanning_columns(indicators)]
-    alone = outside_every_dependence(columns)[pivots]
-    pushed = (FloatBalls(X[:, tied]) * rounded_outward(g[tied])) @ FloatBalls(basis)
-    exact = columns[:, pivots]
-    matrix = FloatBalls(np.hstack([exact, pushed.mid]), np.hstack([exact * 0.0, np.asarray(pushed.rad)]))
-    corrections = solution_bounds(matrix, eta - _eta(evaluator, beta))
+    basis = indicators[:, spanning_columns(indicators)]
+    exact = fit.without_constants(columns[:, independent])
+    pushed = (fit.without_constants(data.design.columns(tied)) * in_float_balls(u[tied])) @ basis
+    matrix = FloatBalls(np.hstack([exact.mid, pushed.mid]), np.hstack([exact.rad, pushed.rad]))
+    corrections = fit.solve(matrix, _eta(data, beta))
     if corrections is None:
         return None
-    c = ArbBalls(corrections[None, len(pivots) :])
-    beta[tied] += g[tied] * c.sums(Groups.from_pairs(*basis.nonzero(), *basis.shape).incidence).to_arb()[0]
+    c = ArbBalls(corrections[None, len(independent) :])
+    beta[tied] += u[tied] * c.sums(Groups.from_pairs(*basis.nonzero(), *basis.shape).incidence).to_arb()[0]
     # A loose column is determined only if it takes part in no dependence.
-    shifts = to_arb(np.full(len(loose), np.nan))
-    shifts[pivots[alone]] = corrections[: len(pivots)][alone]
-    beta[loose] += shifts
+    shifts = to_arb(np.full(columns.shape[1], np.nan))
+    shifts[independent] = corrections[: len(independent)]
+    beta[loose] += np.where(outside_every_dependence(columns, parts), shifts, to_arb(np.nan))
     return beta
 
 
 def _is_active(groups: Groups, t: Array, mismatch: Array) -> Array:
     """Where t*_j > 0 is proved, given E'(t* - t) = mismatch on the columns where that is finite."""
-    rows = np.flatnonzero(groups.covered() & np.array([value.is_finite() for value in mismatch]))
+    rows = np.flatnonzero(groups.covered() & finite(mismatch))
     indicators = groups.incidence[:, rows].toarray().T
-    pivots, active = spanning_columns(indicators), np.zeros(len(groups), dtype=bool)
-    corrections = solution_bounds(FloatBalls(indicators[:, pivots]), mismatch[rows])
+    independent, active = spanning_columns(indicators), np.zeros(len(groups), dtype=bool)
+    corrections = solution_bounds(FloatBalls(indicators[:, independent]), mismatch[rows])
     if corrections is not None:
-        active[pivots] = outside_every_dependence(indicators)[pivots] & (t[pivots] + corrections > 0)
-    return active
+        active[independent] = t[independent] + corrections > 0
+    return active & outside_every_dependence(indicators)

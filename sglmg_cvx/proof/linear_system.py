@@ -7,8 +7,9 @@ from flint import arb
 from numpy import ndarray as Array
 from scipy.linalg import qr, solve_triangular
 
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
-from sglmg_cvx.proof.balls.scalars import float_above, float_below, to_arb
+from sglmg_cvx.proof.balls.scalars import float_below, to_arb
 
 
 def _unit_columns(matrix: Array) -> tuple[Array, Array]:
@@ -22,7 +23,7 @@ def solution_bounds(matrix: FloatBalls, limits: Array) -> Array | None:
 
     A result also proves that every such A has full column rank. A limit that is not finite drops its row.
     """
-    known = np.array([limit.is_finite() for limit in limits], dtype=bool)
+    known = finite(limits)
     matrix, sizes = matrix[known], [limit.abs_upper() for limit in limits[known]]
     rows, width = matrix.mid.shape
     if width == 0 or width > rows:
@@ -51,7 +52,17 @@ def _largest_row_sum(matrix: FloatBalls) -> float:
     return float((matrix.magnitude() @ FloatBalls(np.ones((matrix.mid.shape[1], 1)))).magnitude().mid.max())
 
 
-def rounded_outward(balls: Array) -> FloatBalls:
-    """A vector of `arb` balls, in float64."""
-    mid = balls.astype(float)
-    return FloatBalls(mid, np.array([float_above(abs(ball)) for ball in balls - mid], dtype=float))
+def guess_whitening(columns: Array) -> Array | None:
+    """T that makes the columns about orthonormal, if floats find one. Any T that is invertible is sound."""
+    triangle = qr(columns, mode="r", check_finite=False)[0][: columns.shape[1]]
+    if not (np.isfinite(triangle).all() and triangle.diagonal().all()):
+        return None
+    return solve_triangular(triangle, np.eye(len(triangle)), check_finite=False)
+
+
+def in_float_balls(balls: Array) -> FloatBalls:
+    return FloatBalls(*ArbBalls(balls).in_floats())
+
+
+def finite(balls: Array) -> Array:
+    return np.array([ball.is_finite() for ball in balls], dtype=bool)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -10,8 +11,14 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError, InputError
 from sglmg_cvx.inputs.arguments import instance, whole_number
-from sglmg_cvx.proof.balls.scalars import midpoints, precision
-from sglmg_cvx.proof.enclosure import OptimalSet, enclose_optima
+from sglmg_cvx.model.arithmetic import rough
+from sglmg_cvx.model.data import Data, Point
+from sglmg_cvx.model.losses.contract import Loss
+from sglmg_cvx.proof.balls.arb_balls import ArbBalls
+from sglmg_cvx.proof.balls.scalars import midpoints
+from sglmg_cvx.proof.certificate import arithmetic
+from sglmg_cvx.proof.enclosure import Guess, OptimalSet, enclose_optima
+from sglmg_cvx.solver.dual_guess import guess_dual
 from sglmg_cvx.solver.precise.decimals import UNDECIDED, digits_in, to_decimal
 from sglmg_cvx.solver.precise.refine import refine_precisely
 from sglmg_cvx.solver.proved_digits import Enclosure
@@ -30,17 +37,40 @@ def enclose(solution: Solution, digits: int = 30) -> Enclosure:
     """Proved digits of the optimum that `solution` approximates, its support, and whether it is unique.
 
     The solution is only a starting point. What cannot be proved, as at a tie or where the optimum is not
-    unique, is reported as undecided. `CertificationError` means that not even the objective was enclosed.
+    unique, is reported as undecided.
+
+    Parameters
+    ----------
+    solution : Solution
+        From `solve`, or one of a path's.
+    digits : int
+        How many digits to prove after the point and, for a nonzero number, significant ones. At most 10,000.
+
+    Returns
+    -------
+    Enclosure
+        Decimal strings, and masks of what is proved zero and nonzero.
+
+    Raises
+    ------
+    CertificationError
+        If not even the objective was enclosed.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> problem = sg.Problem([[3.0], [-3.0]], [2.0, -2.0])
+    >>> sg.enclose(sg.solve(problem, 1.0), digits=25).coef
+    ('0.5555555555555555555555556',)
     """
     instance(solution, "solution", Solution, "one Solution, from solve or path[i]")
     digits = whole_number(digits, "digits", least=1, most=MOST_DIGITS)
-    n, p = solution.problem.data.X.shape
-    if n * p > MOST_CELLS:
+    if (cells := solution.problem.data.design.stored) > MOST_CELLS:
         raise InputError(
-            f"solution is too large to enclose: X is {n:,} x {p:,}, and the size limit is {MOST_CELLS:,} "
-            "cells. Its certificate still bounds the objective."
+            f"solution is too large to enclose: its design has {cells:,} cells, and the size limit is "
+            f"{MOST_CELLS:,}. Its certificate still bounds the objective."
         )
-    digits, working = int(digits), max(int(digits), _FEWEST_WORKING_DIGITS)
+    working = max(digits, _FEWEST_WORKING_DIGITS)
     with quiet_and_serial():
         for _ in range(_MOST_ROUNDS):
             # The proof takes the square root of the gap, which halves the digits.
@@ -64,45 +94,58 @@ def _failure(solution: Solution) -> CertificationError:
 
 
 def _prove(solution: Solution, bits: int) -> tuple[OptimalSet, bool]:
-    problem, lam = solution.problem, solution.lam
-    coordinates = problem.coordinates(lam)
-    start = coordinates.iterate_at(lam, solution.intercept, solution.coef, solution.lengths)
+    problem, data, lam = solution.problem, solution.problem.data, solution.lam
+    coordinates, point = problem.coordinates(lam), solution.point
+    start = coordinates.iterate_at(lam, point.intercept, point.coef, solution.lengths)
     try:
         fit = refine_precisely(coordinates, lam, start, problem.null_model.deviance, bits, thorough=True)
     except np.linalg.LinAlgError as error:
         raise _failure(solution) from error
-    with precision(bits + GUARD_BITS):
-        witness = _inside(fit.witness, problem.family.escape_signs(problem.data.y), bits)
-    return enclose_optima(problem.data, lam, fit.point, fit.t, witness, bits + GUARD_BITS), fit.converged
+    with arithmetic(bits + GUARD_BITS):
+        guess = guess_from(data, lam, fit.point, fit.t, _inside(data.loss, fit.witness, bits))
+        return enclose_optima(data, lam, guess), fit.converged
 
 
-def _inside(residual: Array, escape_signs: Array, bits: int) -> Array:
-    """Move the residuals off the edge of the conjugate's domain, by less than the gap will show."""
-    margin = arb(2) ** -bits
-    size = max(abs(value).mid() for value in residual)
-    return midpoints(residual * (1 - margin) + escape_signs.astype(float) * (margin * size))
+def guess_from(data: Data, lam: float, point: Point, t: Array, witness: Array) -> Guess:
+    """All that the proof needs. Call it at the proof's precision."""
+    eta = rough(data.eta(point.intercept, ArbBalls(point.coef[None])))[0]
+    dual = guess_dual(data, ArbBalls, np.array([lam]), [point], witness[None])
+    return Guess(point, dual, t, data.loss.hessian(eta).diagonal)
+
+
+def _inside(loss: Loss, witness: Array, bits: int) -> Array:
+    """Move residuals off the edge of the conjugate's domain, by less than the gap will show."""
+    if not loss.has_conjugate:
+        return witness
+    return midpoints(witness + (loss.residual(loss.start) / 2 - witness) * arb(2) ** -bits)
+
+
+def _nested(texts: Array) -> Any:
+    """Tuples of strings, in the shape of the array."""
+    return tuple(map(_nested, texts)) if np.ndim(texts) else str(texts)
 
 
 def _report(solution: Solution, optima: OptimalSet, digits: int, reached: int) -> Enclosure:
-    problem = solution.problem
-    coef, intercept = tuple(to_decimal(x, digits) for x in optima.coef), to_decimal(optima.intercept, digits)
-    eta = np.full(len(problem.y), UNDECIDED, dtype=object)
-    eta[problem.rows] = [to_decimal(ball, digits) for ball in optima.eta]
-    texts = {intercept, *coef} - {"0"}
+    problem, decimals = solution.problem, np.frompyfunc(lambda ball: to_decimal(ball, digits), 1, 1)
+    intercepts, balls = problem.unflattened(optima.intercept, optima.coef)
+    coef, intercept = decimals(balls), decimals(intercepts)
+    eta = np.full((len(problem.y), *balls.shape[1:]), UNDECIDED, dtype=object)
+    eta[problem.rows] = decimals(optima.eta).reshape(-1, *balls.shape[1:])
+    texts = set(np.append(coef, intercept)) - {"0"}
     places = min((len(text.partition(".")[2]) for text in texts), default=math.inf)
     # No string is further off than three quarters of a unit, which covers the rounding of this float.
     radius = math.inf if UNDECIDED in texts else max(float(f"1e-{places}"), math.ulp(0.0)) if texts else 0.0
     return Enclosure(
         lam=solution.lam,
-        coef=coef,
-        intercept=intercept,
+        coef=_nested(coef),
+        intercept=_nested(intercept),
         objective=to_decimal(optima.objective, digits),
-        eta=tuple(eta),
+        eta=_nested(eta),
         digits=reached,
         radius=radius,
         unique=all(ball.is_finite() for ball in (optima.intercept, *optima.coef)),
-        zero=np.array([ball.is_zero() for ball in optima.coef]),
-        nonzero=np.array([ball.is_finite() and (ball > 0 or ball < 0) for ball in optima.coef]),
+        zero=coef == "0",
+        nonzero=((balls > 0) | (balls < 0)) & (coef != UNDECIDED),
         zero_groups=optima.zero_groups,
         nonzero_groups=optima.nonzero_groups,
         feature_names=problem.feature_names,

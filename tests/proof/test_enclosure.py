@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 
 import sglmg_cvx as sg
 from sglmg_cvx.datasets import reference_problems
+from sglmg_cvx.model.data import Point
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import precision, to_arb
-from sglmg_cvx.proof.bounds import Point
+from sglmg_cvx.proof.certificate import arithmetic
 from sglmg_cvx.proof.enclosure import enclose_optima
 from sglmg_cvx.proof.linear_system import solution_bounds
+from sglmg_cvx.solver.enclose import guess_from
 
 NAMES = ["gaussian-lasso", "binomial-path", "gamma-path", "poisson-every-option", "gaussian-elastic-net"]
 NAMES += ["binomial-cliques", "gaussian-wide", "gaussian-one-column", "gamma-log-nested-groups"]
@@ -33,7 +35,9 @@ def from_a_guess(solution, rng, noise, noise_in_t=0.0):
     t[ids] = np.sqrt(np.bincount(groups.owners, parts**2)) / (solution.lam * problem.group_weights[ids])
     point = Point(float(moved(solution.intercept)), coef, ids, parts)
     witness = moved(solution.witness.astype(float), noise**2)
-    return enclose_optima(problem.data, solution.lam, point, moved(t, noise_in_t), witness, 128)
+    with arithmetic(128):
+        guess = guess_from(problem.data, solution.lam, point, moved(t, noise_in_t), witness)
+        return enclose_optima(problem.data, solution.lam, guess)
 
 
 @settings(max_examples=120)

@@ -37,6 +37,7 @@ class RowLoss(Loss):
     """L = sum_i v_i loss(eta_i, y_i)."""
 
     family: Family
+    separable = True
 
     def __init__(self, family: Family, y: Array, weights: Array | None, responses: int = 1) -> None:
         super().__init__(family, y, weights, responses)
