@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
-from validation.stress.draft import Draft, log_uniform
+from validation.stress.draft import Draft, eta_shape, log_uniform
 
 
 def _some_columns(draft: Draft, rng: Generator, most: int) -> Array:
@@ -71,7 +71,7 @@ def repeated_rows(draft: Draft, rng: Generator) -> None:
     n = len(draft.X)
     copies, sources = rng.integers(n, size=(2, rng.choice([1, n // 2 + 1])))
     draft.X[copies] = draft.X[sources]
-    if rng.random() < 0.5:
+    if rng.random() < 0.5 and draft.kind not in ("multinomial", "cox"):  # a class or the one event could go
         draft.y[copies] = draft.y[sources]
     if rng.random() < 0.3:
         draft.ratio = 0.0
@@ -87,7 +87,7 @@ def wide_weights(draft: Draft, rng: Generator) -> None:
 
 
 def large_offset(draft: Draft, rng: Generator) -> None:
-    noise = rng.standard_normal(len(draft.X))
+    noise = rng.standard_normal(eta_shape(draft.kind, draft.y))
     shapes = [50 + noise, noise - 50, 50.0 * (noise > 1), 10 * noise]
     draft.options["offset"] = draft.eta_unit * shapes[rng.choice(4, p=[0.4, 0.4, 0.1, 0.1])]
 
@@ -123,9 +123,9 @@ def saturated_null_model(draft: Draft, rng: Generator) -> None:
     draft.X[:, k] = eta + rng.choice([0, 1000])
     draft.unpenalize([k])
     draft.options.pop("offset", None)
-    if draft.kind == "gaussian":
+    if draft.kind in ("gaussian", "huber", "own loss"):
         draft.y = 3 + eta
-    elif draft.kind in ("poisson", "gamma-log"):
+    elif draft.kind in ("poisson", "gamma-log", "tweedie", "negative binomial"):
         draft.y = 3 * np.exp(eta)
     elif draft.kind in ("gamma", "exponential"):
         draft.y = 1 / (1 + eta - eta.min())

@@ -31,8 +31,8 @@ class Columns:
 
     def __init__(self, problem: sg.Problem, lam: float) -> None:
         X = problem.X.toarray() if sparse.issparse(problem.X) else problem.X
-        X, (lower, upper) = X[problem.rows], getattr(problem, "bounds", (-np.inf, np.inf))
-        self.count = count = 1 if problem.family.name == "cox" else problem.data.offset.size // len(X)
+        X, (lower, upper) = X[problem.rows], problem.bounds
+        self.count = count = problem.responses
         self.X = np.kron(np.column_stack([X, np.full(len(X), float(problem.intercept))]), np.eye(count))
         offset = problem.offset[problem.rows].reshape(len(X), -1)
         self.offset = np.broadcast_to(offset, (len(X), count)).ravel()
@@ -42,7 +42,7 @@ class Columns:
 
         self.ridge, self.l1 = (
             spread(problem.ridge, 0),
-            spread(getattr(problem, "l1_weights", 0.0), 0) * (lam > 0),
+            spread(problem.l1_weights, 0) * (lam > 0),
         )
         self.lower, self.upper = spread(lower, -np.inf), spread(upper, np.inf)
         self.groups = [
@@ -70,6 +70,11 @@ class ExactProblem(Columns):
     def eta(self, beta: Array) -> Array:
         used = np.flatnonzero(beta)
         return product(self.X[:, used], beta[used]) + self.offset
+
+    def second_order_cost(self, eta: Array, move: Array) -> mpf:
+        """About what the loss gains over its tangent when eta moves so, one way or the other."""
+        change = self.loss.residual(eta - move) - self.loss.residual(eta + move)
+        return abs(fsum(self.loss.v * change * move)) / 4
 
     def without_norm(self, beta: Array) -> mpf:
         """The loss and the column terms."""
@@ -133,13 +138,15 @@ class ExactProblem(Columns):
     def tangent(self, witness: Array, beta: Array, latent: Array | None) -> tuple[mpf, Array]:
         """A lower bound on P where the flat coefficients are these, and a u with u'b <= lam ||b||."""
         # 1. A costless column counts as flat, unless the gradient presses it against a bound.
-        flat = self.costless.copy()
-        for k in np.flatnonzero(flat & ((beta == self.lower) | (beta == self.upper))):
-            (slope,) = product(self.X.T[[k]], self.loss.v * self._residual(witness))
-            flat[k] = beta[k] != (self.upper[k] if slope > 0 else self.lower[k])
-        witness = self._nearly_orthogonal(witness, flat)
-        r = self._residual(witness)
-        g = product(self.X.T, self.loss.v * r)
+        flat = self.costless & (beta != self.lower) & (beta != self.upper)
+        while True:
+            moved = self._nearly_orthogonal(witness, flat)
+            r = self._residual(moved)
+            g = product(self.X.T, self.loss.v * r)
+            released = self.costless & ~flat & (beta != np.where(g > 0, self.upper, self.lower))
+            if not released.any():
+                break
+            flat |= released
 
         # 2. Shrink until the norm's constraints hold, and each column's conjugate is finite.
         u, shrink = self._norm_share(g, beta, latent), mpf(1)
@@ -151,7 +158,7 @@ class ExactProblem(Columns):
             if self.l1[k] and self._column_conjugate(k, a[k] * (1 + 64 * mp.eps)) == mp.inf:
                 shrink = min(shrink, self.lam * self.l1[k] / abs(a[k]) * (1 - 64 * mp.eps))
 
-        value = self.loss.infimum(witness, r, shrink) - shrink * fsum(self.loss.v * r * self.offset)
+        value = self.loss.infimum(moved, r, shrink) - shrink * fsum(self.loss.v * r * self.offset)
         value -= shrink * fsum(g[flat] * beta[flat]) + fsum(
             self._column_conjugate(k, shrink * a[k]) for k in paying
         )

@@ -237,8 +237,8 @@ def _cox(y: Array, strata: Array, w: Array, efron: bool) -> LogSums:
 
 def responses(problem: Any) -> tuple[Array, Array]:
     """y and the strata, on the rows of positive weight. Classes become one 0/1 column each."""
-    y, strata = problem.y, getattr(problem, "strata", None)
-    if problem.family.name == "multinomial" and y.ndim == 1:
+    y, strata = problem.y, problem.strata
+    if problem.family.name == "multinomial":
         y = 1.0 * (y[:, None] == np.unique(y))
     return y[problem.rows], (np.zeros(len(y)) if strata is None else np.asarray(strata))[problem.rows]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from scipy import sparse
 
 import sglmg_cvx as sg
 from validation.stress.awkward import KINDS
@@ -40,9 +41,13 @@ def random_case(seed: int, most_rows: int = 2000, most_columns: int = 400, awkwa
     """With `awkward`, half of the cases have one awkward kind of data, and a fifth have two."""
     rng = np.random.default_rng([2019, seed])
     kind, shape = FAMILIES[seed % len(FAMILIES)], str(rng.choice(SHAPES))
+    if kind in ("responses", "multinomial", "cox"):  # their checks in mpmath cost the most
+        most_rows, most_columns = min(most_rows, 300), min(most_columns, 100)
     n, p = _size(rng, most_rows, most_columns)
+    n = max(n, 2 * (kind == "multinomial"))
     draft = ordinary(kind, shape, n, p, rng)
     method = [None, "newton", "literal"][rng.choice(3, p=[0.4, 0.55, 0.05])]
+    method = None if kind in ("probit", "own loss") else method  # CVXPY cannot state them
 
     odds = np.array(list(KINDS.values()))
     count = rng.choice(3, p=[0.3, 0.5, 0.2]) * awkward
@@ -50,7 +55,13 @@ def random_case(seed: int, most_rows: int = 2000, most_columns: int = 400, awkwa
     for change in changes:
         change(draft, rng)
 
+    if is_sparse := rng.random() < 0.2:
+        draft.X *= (rng.random((n, p)) < 0.3) | (count > 0)
+
     keywords = [key for key in draft.options if key not in ("family", "graph", "groups", "group_weights")]
     traits = [kind, f"{n} x {p}", shape, method or "default", f"{draft.ratio:.2g} lambda_max"]
-    name = f"seed {seed}: " + ", ".join(traits + keywords + [change.__name__ for change in changes])
-    return Case(name, {"X": draft.X, "y": draft.y, **draft.options}, draft.ratio, method, draft.out_of_range)
+    name = f"seed {seed}: " + ", ".join(
+        traits + keywords + ["sparse"] * is_sparse + [change.__name__ for change in changes]
+    )
+    X = sparse.csr_array(draft.X) if is_sparse else draft.X
+    return Case(name, {"X": X, "y": draft.y, **draft.options}, draft.ratio, method, draft.out_of_range)

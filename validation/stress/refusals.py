@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 from flint import fmpq, fmpq_mat
+from mpmath import mp
 from numpy import ndarray as Array
 from scipy.linalg import qr
 from scipy.optimize import linprog
 
 import sglmg_cvx as sg
-from validation.stress.exact import Columns
-from validation.stress.losses import responses, risk_sets
+from validation.stress.exact import DIGITS, Columns, ExactProblem
+from validation.stress.losses import exact, responses, risk_sets
 
 _ZERO = -1  # in a pair of rows, it stands for the number 0
 
@@ -107,3 +108,16 @@ def is_collinear(problem: sg.Problem, lam: float) -> bool:
     rank = fmpq_mat(*exactly.shape, exactly.ravel().tolist()).numer_denom()[0].rank()
     rough = _differences(X / np.linalg.norm(X, axis=0), pairs) * np.sqrt(len(X) / len(pairs))
     return np.linalg.matrix_rank(rough, tol=1e-13) < rank
+
+
+def rounding_is_costly(solution: sg.Solution) -> bool:
+    """Whether a change in the last bit of the coefficients can cost the tolerance."""
+    with mp.workdps(DIGITS):
+        model = ExactProblem(solution.problem, solution.lam)
+        beta = model.stacked(solution.intercept, solution.coef)
+        moves = (
+            np.abs(model.X)
+            @ np.spacing(np.abs(beta))
+            * np.random.default_rng(0).choice([-1, 1], len(model.X))
+        )
+        return model.second_order_cost(model.eta(exact(beta)), moves) > 1e-12 * solution.certificate.scale

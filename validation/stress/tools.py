@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,20 @@ from mpmath import fsum, mp, mpf
 from numpy import ndarray as Array
 
 import sglmg_cvx as sg
+from validation.cones import agreement
 from validation.stress.exact import DIGITS, ExactProblem, contradiction, product
 from validation.stress.losses import exact
 from validation.stress.problems import Case
 
 _CLEARLY = 1e-3  # the share of the optimum's size by which a wrong answer exceeds it
+
+
+class Skipped(Exception):
+    """The tool is not for this problem."""
+
+
+class Undecided(Exception):
+    """The tool said that it could not decide, which it is allowed to do."""
 
 
 def _spoiled(beta: Array, exactly: ExactProblem, rng: np.random.Generator) -> Iterator[Array]:
@@ -38,12 +46,7 @@ def _clearly_wrong(solution: sg.Solution, rng: np.random.Generator) -> tuple[Arr
         _, u = exactly.tangent(witness, exact(beta), latent)
         # What a change in the ninth digit of each term of eta can cost is not clearly wrong.
         terms = 1e-9 * (np.abs(exactly.X) @ np.abs(beta) + np.abs(exactly.offset))
-        eta = exactly.eta(exact(beta))
-        moves = (terms * rng.choice([-1, 1], len(terms)), -terms)
-        noise = max(
-            abs(fsum(exactly.loss.v * (exactly.loss.residual(eta + d) - exactly.loss.residual(eta)) * d))
-            for d in moves
-        )
+        noise = exactly.second_order_cost(exactly.eta(exact(beta)), terms * rng.choice([-1, 1], len(terms)))
         margin = max(
             _CLEARLY * (primal - exactly.loss.saturated()), noise, 1e-30 * solution.certificate.scale
         )
@@ -76,10 +79,14 @@ def verdicts(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Ite
 
 
 def equivalence(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterator[str]:
-    with suppress(sg.InputError):  # Proposition 2 is about three kinds of graph only
+    try:
         found = sg.check_equivalence(case.problem, solution.lam)
-        if not (found.holds or found.undecided):
-            yield f"check_equivalence blames Proposition 2, for a difference of {found.fit_difference:.2g}"
+    except sg.InputError as error:  # Proposition 2 is about three kinds of graph only
+        raise Skipped from error
+    if found.undecided:
+        raise Undecided("the textbook solver stopped short")
+    if not found.holds:
+        yield f"check_equivalence blames Proposition 2, for a difference of {found.fit_difference:.2g}"
 
 
 def enclosure(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterator[str]:
@@ -91,13 +98,16 @@ def enclosure(case: Case, solution: sg.Solution, rng: np.random.Generator) -> It
     if box.digits < 40:
         raise sg.CertificationError(f"enclose reached only {box.digits} digits")
     if not box.unique:
-        return
+        raise Undecided("uniqueness is undecided")
     with mp.workdps(DIGITS):
         exactly = ExactProblem(case.problem, solution.lam)
         beta = np.array([mpf(text) for text in exactly.stacked(box.intercept, np.array(box.coef))])
-        # Proposition 1 holds as closely as the last digit allows, and so does the objective.
+        for bound in (exactly.lower, exactly.upper):  # its decimals were rounded too
+            beta = np.where(np.abs(beta - bound) <= box.radius, bound * mpf(1), beta)
         eta, latent = exactly.eta(beta), solution.latent.toarray()
-        r, unit = exactly.loss.residual(eta), mpf(10) ** -24 * proved.scale
+        # At a bound, the norm's share of the gradient comes from the solution's parts, which are floats.
+        at_bound = ((beta != 0) & ((beta == exactly.lower) | (beta == exactly.upper))).any()
+        r, unit = exactly.loss.residual(eta), (1e-10 if at_bound else 1e-24) * proved.scale
         dual, u = exactly.tangent(r if exactly.loss.witness_is_residual else eta, beta, latent)
         for name, value in (("dual", dual), ("primal", exactly.without_norm(beta) + fsum(u * beta))):
             if abs(value - mpf(box.objective)) > unit + mpf(10) ** -40:
@@ -109,14 +119,14 @@ def estimators(case: Case, solution: sg.Solution, rng: np.random.Generator) -> I
     """The estimator that states the same problem finds the same optimum."""
     settings = {key: value for key, value in case.arguments.items() if key not in ("X", "y")}
     if np.any(settings.pop("ridge", 0)):  # the estimators tie it to alpha
-        return
+        raise Skipped
     X, y, name = case.arguments["X"], case.arguments["y"], case.problem.family.name
     per_row = {key: settings.pop(key) for key in ("sample_weight", "offset", "strata") if key in settings}
     settings["fit_intercept"] = settings.pop("intercept", True)
     kind: Any = sg.GraphRegressor
     if name == "binomial":
         if len(np.unique(y[case.problem.rows])) != 2:
-            return
+            raise Skipped
         kind = sg.GraphClassifier
         del settings["family"]
     fitted = kind(alpha=solution.lam, **settings).fit(X, y, **per_row).solution_
@@ -126,22 +136,36 @@ def estimators(case: Case, solution: sg.Solution, rng: np.random.Generator) -> I
         yield f"{kind.__name__}: {fault}"
 
 
+def second_proof(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterator[str]:
+    """`certify`, on the CVXPY model of every fifth problem, bounds the same optimum."""
+    if rng.random() > 0.2 or case.problem.data.loss.conic_size is None:
+        raise Skipped
+    verdict, reason = agreement.second_proof(solution)
+    if verdict == "undecided":
+        raise Undecided(reason)
+    if verdict == "contradiction":
+        yield reason
+
+
 def hinge(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterator[str]:
     """The hinge model is certified on the same labels, and its upper bound is no less than its loss."""
     problem = case.problem
     if problem.family.name != "binomial" or set(problem.y[problem.rows]) != {0, 1}:
-        return
-    if solution.lam > 0 and problem.group_weights.all():
-        settings = {
-            key: case.arguments[key] for key in ("graph", "groups", "group_weights") if key in case.arguments
-        }
-        model = sg.HingeClassifier(solution.lam, **settings).fit(problem.X, problem.y, problem.sample_weight)
-        with mp.workdps(DIGITS):
-            exactly = ExactProblem(problem, solution.lam)
-            eta = product(exactly.X[:, :-1], exact(model.coef_)) + model.intercept_
-            loss = fsum(exactly.loss.v * np.maximum(1 - eta * (2 * problem.y[problem.rows] - 1), 0))
-            if loss > model.certificate_.upper + mpf(10) ** -60:
-                yield "the hinge loss alone is above the certificate"
+        raise Skipped
+    if solution.lam == 0 or not problem.group_weights.all():
+        raise Skipped
+    settings = {
+        key: case.arguments[key] for key in ("graph", "groups", "group_weights") if key in case.arguments
+    }
+    model = sg.HingeClassifier(solution.lam, **settings).fit(problem.X, problem.y, problem.sample_weight)
+    with mp.workdps(DIGITS):
+        exactly = ExactProblem(problem, solution.lam)
+        eta = product(exactly.X[:, :-1], exact(model.coef_)) + model.intercept_
+        loss = fsum(exactly.loss.v * np.maximum(1 - eta * (2 * problem.y[problem.rows] - 1), 0))
+        if loss > model.certificate_.upper + mpf(10) ** -60:
+            yield "the hinge loss alone is above the certificate"
 
 
-TRIALS = {trial.__name__: trial for trial in (verdicts, equivalence, enclosure, estimators, hinge)}
+TRIALS = {
+    trial.__name__: trial for trial in (verdicts, equivalence, enclosure, estimators, hinge, second_proof)
+}

@@ -9,14 +9,15 @@ import warnings
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 import sglmg_cvx as sg
 from validation.stress.exact import contradiction
 from validation.stress.problems import Case
-from validation.stress.refusals import has_no_minimiser, is_collinear
-from validation.stress.tools import TRIALS
+from validation.stress.refusals import has_no_minimiser, is_collinear, rounding_is_costly
+from validation.stress.tools import TRIALS, Skipped, Undecided
 
 # Outcomes in capitals are faults.
 UNCERTIFIED, WRONG, CRASHED = "UNCERTIFIED", "WRONG", "CRASHED"
@@ -49,7 +50,16 @@ def _refusal(case: Case, lam: float, error: Exception) -> str:
         return "no minimiser" if has_no_minimiser(case.problem, lam) else WRONG
     if "collinear up to rounding but" in str(error):
         return "collinear" if is_collinear(case.problem, lam) else WRONG
+    if "rounding it to float64 loses" in str(error):
+        return "beyond float64" if rounding_is_costly(error.solution) else WRONG  # type: ignore[attr-defined]
     return UNCERTIFIED
+
+
+def _where(error: Exception) -> str:
+    frame = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-" not in frame.filename][
+        -1
+    ]
+    return f"{Path(frame.filename).name}:{frame.lineno}: {error!r}"
 
 
 def judge(case: Case, tools: Iterable[str] = ()) -> Verdict:
@@ -63,25 +73,29 @@ def judge(case: Case, tools: Iterable[str] = ()) -> Verdict:
     except (sg.InputError, sg.NoMinimizerError, sg.CertificationError) as error:
         seconds = time.process_time() - start
         return Verdict(case.name, _refusal(case, lam, error), str(error), seconds)
-    except Exception:
-        return Verdict(case.name, CRASHED, traceback.format_exc(-2), time.process_time() - start)
+    except Exception as error:
+        return Verdict(case.name, CRASHED, _where(error), time.process_time() - start)
     seconds, gap = time.process_time() - start, solution.certificate.relative_gap
     fault = contradiction(solution) if gap <= 1e-12 else "the tolerance was not met"
     small = len(case.problem.y) * solution.coef.size <= MOST_CELLS_FOR_TOOLS
-    trials = {name: _trial(name, case, solution) for name in tools if small}
+    trials = {name: trial for name in tools if small and (trial := _trial(name, case, solution))}
     return Verdict(case.name, WRONG if fault else "certified", fault or "", seconds, gap, trials)
 
 
-def _trial(name: str, case: Case, solution: sg.Solution) -> Verdict:
-    start, verdict = time.process_time(), Verdict(case.name)
+def _trial(name: str, case: Case, solution: sg.Solution) -> Verdict | None:
+    start, verdict, faults = time.process_time(), Verdict(case.name), []
     try:
-        if faults := list(
-            TRIALS[name](case, solution, np.random.default_rng(zlib.crc32(case.name.encode())))
-        ):
-            verdict.outcome, verdict.detail = WRONG, "; ".join(faults)
+        for fault in TRIALS[name](case, solution, np.random.default_rng(zlib.crc32(case.name.encode()))):
+            faults.append(fault)  # one by one, since an exception may follow
+    except Skipped:
+        return None
+    except Undecided as error:
+        verdict.outcome, verdict.detail = "undecided", str(error)
     except sg.CertificationError as error:
         verdict.outcome, verdict.detail = UNCERTIFIED, str(error)
-    except Exception:
-        verdict.outcome, verdict.detail = CRASHED, traceback.format_exc(-2)
+    except Exception as error:
+        verdict.outcome, verdict.detail = CRASHED, _where(error)
+    if faults:
+        verdict.outcome, verdict.detail = WRONG, "; ".join(faults)
     verdict.seconds = time.process_time() - start
     return verdict
