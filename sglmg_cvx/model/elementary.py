@@ -16,7 +16,7 @@ import numpy as np
 from flint import arb
 from scipy.special import erfcx, log_ndtr
 
-from sglmg_cvx.model.arithmetic import Arithmetic, Numbers
+from sglmg_cvx.model.arithmetic import Arithmetic, Numbers, rough
 
 __all__ = ["exp", "log", "log1p", "log_normal_cdf", "maximum", "minimum", "softplus", "sqrt"]
 
@@ -61,7 +61,11 @@ def minimum(a: Numbers, b: Numbers) -> Numbers:
 
 def softplus(x: Numbers) -> Numbers:
     """log(1 + e^x), which does not overflow."""
-    return maximum(x, 0.0) + log1p(exp(-abs(x)))
+    if not isinstance(x, Arithmetic):
+        return maximum(x, 0.0) + log1p(exp(-abs(x)))
+    # Both forms are right for every x. Unlike `maximum`, neither has a kink that widens a derivative's ball.
+    positive = 1.0 * (rough(getattr(x, "value", x)) > 0)
+    return x * positive + log1p(exp(x * (1 - 2 * positive)))
 
 
 def inverse_mills_ratio(x: Numbers) -> Numbers:
