@@ -116,7 +116,7 @@ def _tangent_points(
 
     # The proof's own shrinking of r costs a share of the whole loss, and this one a share of the penalty.
     if isinstance(blurred, FloatBalls):
-        shares = (4 if size else 1.5) * np.sqrt(np.square(blurred.in_floats()[1]) @ loss.v) * sensitivity
+        shares = (4 if size else 1.5) * np.sqrt(np.square(np.asarray(blurred.rad)) @ loss.v) * sensitivity
         moves = [
             _lowering(h, loss.v * r * s) if s > 1e-13 else 0 * r
             for h, r, s in zip(hessians, blurred.mid, shares, strict=True)

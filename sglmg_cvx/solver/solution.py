@@ -168,9 +168,9 @@ def prove(
 def _proved_again(solution: Solution) -> Solution:
     """Where the proof's own rounding misses the tolerance, this is cheaper than refining the point."""
     data, lam, point, first = solution.problem.data, solution.lam, solution.point, solution.certificate
-    witness, bits = solution.witness, DEFAULT_BITS // 2
+    witness, bits = solution.witness, None if data.loss.has_conjugate else DEFAULT_BITS // 2
     if data.loss.has_conjugate:
-        witness, bits = with_room_for_rounding(data, lam, point, witness), None
+        witness = with_room_for_rounding(data, lam, point, witness)
         if witness is solution.witness:
             return solution
     second = certify_point(data, lam, point, witness, first.scale, bits)

@@ -81,3 +81,43 @@ def test_sparse_x_and_named_keywords():
     named = sg.Problem(frame, Y, unpenalized="g3", ridge=ridge[::-1])
     plain = sg.Problem(sparse.csr_array(X), Y, unpenalized=[3], ridge=ridge.to_numpy())
     np.testing.assert_array_equal(sg.solve(named, 0.05).coef, sg.solve(plain, 0.05).coef)
+
+
+@pytest.mark.parametrize(("changes", "name"), [({"X": X * 1e-155}, "X"), ({"ridge": 1e-300}, "ridge")])
+def test_numbers_that_underflow_are_named_once_the_proof_fails(changes, name):
+    problem = base_problem(**changes)
+    with pytest.raises(sg.InputError, match=f"{name} must be zero or reach 1e-100.*column 0"):
+        sg.solve_path(problem, [0.1 * problem.lambda_max, 0])
+
+
+SURVIVAL = np.column_stack([np.arange(100.0), np.ones(100)])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"bounds": (1, 2)}, "lower <= 0 <= upper.*lower bound of column 0 is 1"),
+        ({"bounds": (0, np.full(30, np.nan))}, "upper bound of column 0 is nan"),
+        ({"bounds": (0, [1, 2])}, "one upper bound, or 30"),
+        ({"bounds": 0}, "must be a pair"),
+        ({"l1_weights": -1}, "l1_weights must be"),
+        ({"strata": np.zeros(100)}, "strata are for family='cox'"),
+        ({"family": "cox"}, r"columns \(time, event\)"),
+        ({"family": "cox", "y": SURVIVAL[:, ::-1]}, "events 0/1.*row 2"),
+        ({"family": "cox", "y": SURVIVAL * [1, 0]}, "every time is censored"),
+        ({"family": "cox", "y": SURVIVAL[:, [0, 0, 1]]}, "start before stop"),
+        ({"family": "exponential", "y": SURVIVAL}, "use family='cox'"),
+        ({"family": sg.Weibull(2), "y": SURVIVAL}, "use family='cox'"),
+        ({"family": "multinomial", "y": X[:, 0]}, "class labels"),
+        ({"family": "multinomial", "y": np.zeros(100)}, "from 2 to 200 classes"),
+        ({"family": "multinomial", "offset": X[:, 0]}, r"offset.*shape \(100, 2\)"),
+    ],
+)
+def test_bad_responses_and_column_terms_are_named(changes, message):
+    with pytest.raises(sg.InputError, match=message):
+        sg.Problem(**({"X": X, "y": X[:, 0] > 0} | changes))
+
+
+def test_a_structured_array_of_survival_times_is_the_same_problem():
+    records = np.rec.fromarrays([SURVIVAL[:, 1] == 1, SURVIVAL[:, 0]], names="status,days")
+    assert (sg.Problem(X, records, family="cox").y == SURVIVAL).all()
