@@ -15,6 +15,7 @@ from sglmg_cvx.proof.balls.scalars import float_above, float_below, precision
 from sglmg_cvx.reports import Report
 from sglmg_cvx.solver.conic.bound_search import BoundSearch
 from sglmg_cvx.solver.conic.compiled import Compiled, compile_problem
+from sglmg_cvx.solver.conic.interrupts import interruptibly
 from sglmg_cvx.solver.conic.restated import with_shared_expressions_named
 from sglmg_cvx.solver.threads import quiet_and_serial
 
@@ -89,11 +90,9 @@ def certify(problem: Any, tol: float = 1e-7) -> ConeCertificate:
     """
     tol = number(tol, "tol", positive=True)
     with quiet_and_serial():
-        compiled, search = _searched(problem, tol)
-        if search.rounded_columns and search.lower == -math.inf:
-            restated = with_shared_expressions_named(problem)
-            if restated is not None:
-                compiled, search = _searched(restated, tol)
+        compiled, search = _searched(problem, tol, stop_at_rounded_columns=True)
+        if search.rounded_columns and not search.finished:
+            compiled, search = _searched(with_shared_expressions_named(problem), tol)
     for variable in problem.variables():
         variable.value = None
     if search.lower > search.upper or (search.infeasible and search.x is not None):
@@ -117,10 +116,12 @@ def certify(problem: Any, tol: float = 1e-7) -> ConeCertificate:
     return certificate
 
 
-def _searched(problem: Any, tol: float) -> tuple[Compiled, BoundSearch]:
+def _searched(
+    problem: Any, tol: float, stop_at_rounded_columns: bool = False
+) -> tuple[Compiled, BoundSearch]:
     compiled = compile_problem(problem)
     search = BoundSearch(compiled.program, compiled.constant, tol)
-    search.run()
+    interruptibly(lambda: search.run(stop_at_rounded_columns))
     return compiled, search
 
 

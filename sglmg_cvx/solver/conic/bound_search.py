@@ -25,9 +25,11 @@ from sglmg_cvx.solver.conic.central_path import CentralPath
 from sglmg_cvx.solver.conic.clarabel import Outcome
 from sglmg_cvx.solver.conic.compiled import on_rows
 from sglmg_cvx.solver.conic.interior_start import Units, clarabel_on
+from sglmg_cvx.solver.conic.interrupts import is_abandoned
 from sglmg_cvx.solver.conic.row_basis import guess_row_basis, independent_rows
 
-_MOST_STEPS, _MOST_STEPS_TO_FEASIBLE = 120, 30
+_MOST_STEPS = 120
+_STEPS_TO_FEASIBLE = {2: 8, 1: 40}  # by the number of sides; two may have no interior, so they get few
 _TIGHT = 1e-10  # Clarabel's tolerance where its answer must tell zeros from the rest
 _NEGLIGIBLE = (1e-6, 1e-3, 1e-9)  # of the largest entry of a ray; each is tried
 
@@ -46,29 +48,29 @@ class BoundSearch:
         self.rounded_columns = self.rounded_equalities = False  # dependent, but only to rounding
         self._nowhere = np.zeros(len(program.b), dtype=bool)
         self._use(Units.as_given(program))
-        self._zero_level = 0.0
+        self._zero_level = 1e-250
 
     def _use(self, units: Units) -> None:
         self._units, self._scaled = units, units.applied(self.program)
 
-    def run(self) -> None:
+    def run(self, stop_at_rounded_columns: bool = False) -> None:
         for balanced in (False, True):
             if balanced:
                 self._use(Units.balancing(self.program))
                 # Only in these units can a gap be called so small that the optimum is as good as zero.
                 self._zero_level = self.tol * min(1.0, np.ldexp(1e-3, -self._units.cost))
             for _ in self._attempts():
-                if self._finished:
+                if self.finished or is_abandoned() or (stop_at_rounded_columns and self.rounded_columns):
                     return
 
     @property
-    def _finished(self) -> bool:
+    def finished(self) -> bool:
         low, high = self.lower + self.constant, self.upper + self.constant
         allowed = self._zero_level if low <= 0 <= high else 0.99 * self.tol * min(abs(low), abs(high))
         return self.infeasible or self.unbounded or self.upper - self.lower <= allowed < math.inf
 
     def _attempts(self) -> Iterator[None]:
-        """Each yield follows a proof."""
+        """It yields wherever something may have been learned."""
         outcome = clarabel_on(self._scaled, min(max(self.tol / 10, 1e-9), 1e-6))
         self.status = outcome.status
         if outcome.status.startswith("infeasible"):
@@ -82,8 +84,8 @@ class BoundSearch:
             # 1. Both sides at once, which needs both to have an interior.
             yield from self._follow(self._nowhere, self._nowhere, (True, True), outcome)
             # 2. One side at a time. Holding more rows at zero can only weaken a bound, never falsify it.
-            primal = self._follow(self._never_slack(), self._nowhere, (True, False))
-            dual = self._follow(self._nowhere, self._never_binding(), (False, True))
+            primal = self._follow(self._never_slack(), self._nowhere, (True, False), outcome)
+            dual = self._follow(self._nowhere, self._never_binding(), (False, True), outcome)
             while [next(side, False) for side in (primal, dual)] != [False, False]:
                 yield
 
@@ -121,9 +123,7 @@ class BoundSearch:
 
     # Bounds from the central path.
 
-    def _follow(
-        self, tight: Array, loose: Array, sides: tuple[bool, bool], start: Outcome | None = None
-    ) -> Iterator[None]:
+    def _follow(self, tight: Array, loose: Array, sides: tuple[bool, bool], start: Outcome) -> Iterator[None]:
         """Prove bounds at smaller and smaller gaps, with s = 0 on the tight rows and z = 0 on the loose."""
         # 1. Leave out the loose cones, and the equalities and the columns that depend on others.
         program, primal, dual = self.program, self._primal_basis(tight), self._dual_basis(loose)
@@ -142,8 +142,9 @@ class BoundSearch:
             self.rounded_columns |= not others_follow(
                 dual_equations(program, loose), -program.c, columns, dual.spanning
             )
+        yield
         reduced = _part(_with_equalities(self._scaled, tight), rows, columns)
-        if start is None or not (rows.all() and columns.all()):
+        if tight.any() or not (rows.all() and columns.all()):
             start = clarabel_on(reduced, 1e-8)
         if not start.has_point:
             return
@@ -153,8 +154,10 @@ class BoundSearch:
         constant, last_gap = np.ldexp(self.constant, self._units.cost), path.gap
         share = 0.5 if all(sides) else 0.1
         for step in range(_MOST_STEPS):
+            if is_abandoned():
+                return
             wanted = max(share * self.tol * abs(reduced.c @ path.x + constant), last_gap / 1000)
-            stuck = not path.advance(wanted) or (step >= _MOST_STEPS_TO_FEASIBLE and not path.feasible)
+            stuck = not path.advance(wanted) or (step >= _STEPS_TO_FEASIBLE[sum(sides)] and not path.feasible)
             if stuck or step == _MOST_STEPS - 1 or (path.feasible and path.gap <= 1.5 * wanted):
                 before, (dx, dz) = (self.lower, self.upper), path.corrections()
                 if sides[0] and primal:

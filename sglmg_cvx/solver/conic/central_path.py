@@ -30,7 +30,8 @@ class CentralPath:
         self.x = start[0]
         self.s = self._pushed_inside(np.where(self.barrier.proper, start[1], 0.0), dual=False)
         self.z = self._pushed_inside(start[2], dual=True)
-        self.feasible = self.pivoting = False
+        self.feasible, self._largest_gap = False, 1e6 * self.gap
+        self._order: Array | None = None
         self._equalities = program.A[~self.barrier.proper]
 
     @property
@@ -50,7 +51,8 @@ class CentralPath:
     def _linearise(self) -> None:
         self._descent, self._G, signs = self.barrier.derivatives(self.s, self.z)
         B = sparse.vstack([self._G @ self.program.A, self._equalities], format="csr")
-        self._system = NewtonSystem(B, np.append(signs, np.zeros(self._equalities.shape[0])), self.pivoting)
+        self._system = NewtonSystem(B, np.append(signs, np.zeros(self._equalities.shape[0])), self._order)
+        self._order = self._system.order
 
     def _direction(self, primal_error: Array, dual_error: Array, pull: Array) -> Step:
         """A dx + ds = primal_error, A'dz = dual_error and dz + H ds = pull, with H the scaled Hessian."""
@@ -58,7 +60,6 @@ class CentralPath:
         dx, u = self._system.solve(
             dual_error - A.T @ pull, np.append(G @ primal_error, primal_error[~proper])
         )
-        self.pivoting = self._system.pivoting
         dz = pull + G.T @ u[: G.shape[0]]
         dz[~proper] = u[G.shape[0] :]
         return dx, np.where(proper, primal_error - A @ dx, 0.0), dz
@@ -75,26 +76,27 @@ class CentralPath:
         descending = self._direction(errors[0] - now[0], errors[1] - now[1], -mu * self._descent)
         margins = barrier.margins(self.s, dual=False), barrier.margins(self.z, dual=True)
 
-        def taken(step: Step, shrink: float) -> bool:
-            s, z = self.s + step[1], self.z + step[2]
+        def taken(length: float, shrink: float) -> bool:
+            dx, ds, dz = (length * a + (1 - shrink) * b for a, b in zip(centring, descending, strict=True))
+            s, z = self.s + ds, self.z + dz
             for v, dual, before in zip((s, z), (False, True), margins, strict=True):
-                if not (barrier.margins(v, dual) > _KEPT_MARGIN * shrink * before).all():
+                if not (barrier.margins(v, dual) > _KEPT_MARGIN * min(shrink, 1) * before).all():
                     return False
-            self.x, self.s, self.z = self.x + step[0], s, z
+            self.x, self.s, self.z = self.x + dx, s, z
             return True
 
         # 2. The full step with the smallest mu that stays well inside.
         least = wanted_gap / self.gap if self.gap > 0 else 1.0
-        for shrink in sorted({min(max(shrink, least), 1.0) for shrink in (*_SHRINKS, 1.0)}):
-            x, s, z = (a + (1 - shrink) * b for a, b in zip(centring, descending, strict=True))
-            if taken((x, s, z), shrink):
-                self.feasible = True
-                return True
-        # 3. Or else a part of the step that keeps mu.
-        for length in 0.7 ** np.arange(1, 40):
-            if taken((length * centring[0], length * centring[1], length * centring[2]), 1.0):
-                return True
-        return False
+        if any(taken(1.0, shrink) for shrink in sorted({min(max(x, least), 1.0) for x in (*_SHRINKS, 1.0)})):
+            self.feasible = True
+            return True
+        # 3. Or else part of a step. If only a small part fits, a larger mu makes room for the next.
+        may_grow = not self.feasible and self.gap < self._largest_gap
+        return any(
+            taken(length, growth)
+            for length in 0.7 ** np.arange(1, 40)
+            for growth in ((4.0, 1.0) if length < 0.2 and may_grow else (1.0,))
+        )
 
     def corrections(self) -> tuple[Array, Array]:
         """What x and z still lack to meet the equations: digits that their floats have no room for."""

@@ -6,8 +6,6 @@ be interrupted.
 
 from __future__ import annotations
 
-import threading
-from concurrent.futures import ThreadPoolExecutor, wait
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,6 +13,8 @@ import clarabel
 import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
+
+from sglmg_cvx.solver.conic.interrupts import interruptibly, is_abandoned
 
 FAILED = "solver_error"
 # Clarabel's statuses under CVXPY's names. Any other is a failure.
@@ -57,25 +57,18 @@ def call_clarabel(
         defaults | dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tol) | options
     ).items():
         setattr(settings, name, value)
-    abandoned = threading.Event()
 
     def solve() -> Any:
         solver = clarabel.DefaultSolver(P, c, sparse.csc_array(A), b, cones, settings)
-        solver.set_termination_callback(lambda _: abandoned.is_set())
+        solver.set_termination_callback(lambda _: is_abandoned())
         return solver.solve()
 
-    # Clarabel works in another thread, so that this one hears Ctrl-C even in the middle of an iteration.
-    worker = ThreadPoolExecutor(1)
     try:
-        running = worker.submit(solve)
-        while not wait([running], timeout=0.2).done:
-            pass
-    finally:
-        abandoned.set()
-        worker.shutdown(wait=False)
-    if type(running.exception()).__name__ == "PanicException":  # Rust's failed assertion; not importable
-        return failure
-    found = running.result()
+        found = interruptibly(solve)
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":  # a failed assertion in Rust; it cannot be imported
+            return failure
+        raise
     status = _STATUSES.get(str(found.status), FAILED)
     return Outcome(status, np.array(found.x), np.array(found.s), np.array(found.z))
 

@@ -2,12 +2,11 @@
 
     B'u = f,     B dx - signs * u = g,
 
-where B has the barrier's rows, of sign +1 or -1, and the equalities, of sign 0.
+where B has the barrier's rows, of sign +1 or -1, and the equalities, of sign 0. Near the optimum B's rows
+differ in size by 1e8 or more, so B'B cannot be formed, and the factorisation must be free to choose pivots.
 """
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 import numpy as np
 import qdldl
@@ -15,91 +14,58 @@ from numpy import ndarray as Array
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-Solver = Callable[[Array, Array], tuple[Array, Array]]
-
-_LONG_ROW = 24  # the outer product of a longer row is left to the factorisation
-_EQUALITY_SHIFT, _COLUMN_SHIFT = 1e-4, 1e-15  # they stand in for zero pivots; refinement removes their effect
-_REFINEMENTS, _ACCURATE, _USABLE = 6, 1e-7, 1e-3
+_BALANCE = 1e-6  # the size given to the diagonal of signs, so that the large pivots come from B
+_PIVOT_THRESHOLD = 1e-3  # a diagonal pivot is kept if it is this share of the largest in its column
+_DEMOTION = 1e-10  # of dense rows: as early pivots they would fill the factors
+_REFINEMENTS = 2
 
 
 class NewtonSystem:
-    """Factorised without pivoting, which is quick, and again with it if that proves too inaccurate."""
+    """`order`, from an earlier system of the same shape, saves finding a sparse order of elimination."""
 
-    def __init__(self, B: sparse.csr_array, signs: Array, pivoting: bool) -> None:
-        # Columns, and then equalities, get length 1.
-        rows = np.arange(len(signs)).repeat(np.diff(B.indptr))
-        self.units = _inverse_roots(np.bincount(B.indices, (B.data * signs[rows]) ** 2, B.shape[1]))
-        entries = B.data * self.units[B.indices]
-        self.row_units = np.where(signs == 0, _inverse_roots(np.bincount(rows, entries**2, len(signs))), 1.0)
-        self.B = sparse.csr_array((entries * self.row_units[rows], B.indices, B.indptr), B.shape)
-        self.transposed = self.B.T
-        self.signs, self.pivoting = signs, pivoting
-        self._solver: Solver | None = None
+    def __init__(self, B: sparse.csr_array, signs: Array, order: Array | None = None) -> None:
+        # 1. The columns, and then the equalities, get length 1.
+        (height, n), rows = B.shape, np.arange(len(signs)).repeat(np.diff(B.indptr))
+        units = _inverse_roots(np.bincount(B.indices, (B.data * signs[rows]) ** 2, n))
+        entries = B.data * units[B.indices]
+        row_units = np.where(signs == 0, _inverse_roots(np.bincount(rows, entries**2, height)), 1.0)
+        entries *= row_units[rows]
+        self._into, self._out_of = (
+            np.append(units / _BALANCE, row_units),
+            np.append(units, row_units * _BALANCE),
+        )
 
-    def solve(self, f: Array, g: Array) -> tuple[Array, Array]:
+        # 2. The symmetric matrix [0, B'; B, -signs], in that order.
+        signed = n + np.flatnonzero(signs)
+        i, k = np.concatenate([B.indices, n + rows, signed]), np.concatenate([n + rows, B.indices, signed])
+        values = np.concatenate([entries, entries, -_BALANCE * signs[signs != 0]])
+        lengths = np.bincount(i, minlength=n + height)
+        self.order = _sparse_order(i, k, lengths) if order is None else order
+        weights, place = np.where(lengths > 2.5 * np.sqrt(n + height), _DEMOTION, 1.0), np.argsort(self.order)
+        self._into *= weights
+        self._matrix = sparse.csc_array((values * weights[i], (place[i], place[k])), (n + height, n + height))
+        try:
+            self._factors = splu(self._matrix, permc_spec="NATURAL", diag_pivot_thresh=_PIVOT_THRESHOLD)
+        except RuntimeError:
+            self._factors = None
+
+    def solve(self, f: Array, g: Array) -> list[Array]:
         """dx and u. They are NaN if the system is singular."""
-        while True:
-            try:
-                self._solver = self._solver or (self._with_pivoting() if self.pivoting else self._quick())
-                dx, u, error = self._refined(self._solver, f * self.units, g * self.row_units)
-            except (RuntimeError, ValueError):  # a zero pivot
-                dx, u, error = f * np.nan, g * np.nan, np.inf
-            if error <= _USABLE or self.pivoting:
-                return dx * self.units, u * self.row_units
-            self._solver, self.pivoting = None, True
+        right, both = (np.append(f, g) * self._into)[self.order], np.full(len(self.order), np.nan)
+        if self._factors is not None:
+            found = self._factors.solve(right)
+            for _ in range(_REFINEMENTS):
+                found += self._factors.solve(right - self._matrix @ found)
+            both[self.order] = found
+        return np.split(both * self._out_of, [len(f)])
 
-    def _refined(self, solver: Solver, f: Array, g: Array) -> tuple[Array, Array, float]:
-        dx, u, error = np.zeros(len(f)), np.zeros(len(g)), np.inf
-        for _ in range(_REFINEMENTS):
-            more_dx, more_u = solver(f - self.transposed @ u, g - self.B @ dx + self.signs * u)
-            dx, u = dx + more_dx, u + more_u
-            # The barrier's rows of u are the step in the local norm, which is the one that matters.
-            previous, error = (
-                error,
-                np.abs(more_u * self.signs).max(initial=0) / np.abs(u * self.signs).max(initial=1e-300),
-            )
-            if error <= _ACCURATE or not error < previous / 2:
-                break
-        return dx, u, error
 
-    def _quick(self) -> Solver:
-        short = (np.diff(self.B.indptr) <= _LONG_ROW) & (self.signs != 0)
-        eliminated, kept, signs, n = self.B[short], self.B[~short], self.signs[short], self.B.shape[1]
-        signed = (sparse.diags_array(signs) @ eliminated).T.tocsr()
-        normal = sparse.triu(signed @ eliminated, format="coo")
-        diagonal = np.append(
-            np.full(n, _COLUMN_SHIFT), -np.where(self.signs == 0, _EQUALITY_SHIFT, self.signs)[~short]
-        )
-        border, each = kept.tocoo(), np.arange(len(diagonal))
-        places = (
-            np.concatenate([normal.row, border.col, each]),
-            np.concatenate([normal.col, border.row + n, each]),
-        )
-        upper = sparse.csc_array((np.concatenate([normal.data, border.data, diagonal]), places))
-        factors = qdldl.Solver(upper, upper=True)
-
-        def solve(f: Array, g: Array) -> tuple[Array, Array]:
-            both, u = factors.solve(np.append(f + signed @ g[short], g[~short])), np.empty(len(g))
-            u[short], u[~short] = signs * (eliminated @ both[:n] - g[short]), both[n:]
-            return both[:n], u
-
-        return solve
-
-    def _with_pivoting(self) -> Solver:
-        n, balance = (
-            self.B.shape[1],
-            1e-6,
-        )  # a small diagonal makes the pivots come from B, whose square is not formed
-        whole = sparse.block_array(
-            [[None, self.transposed], [self.B, sparse.diags_array(-balance * self.signs)]]
-        )
-        factors = splu(whole.tocsc(), diag_pivot_thresh=0.1)
-
-        def solve(f: Array, g: Array) -> tuple[Array, Array]:
-            both = factors.solve(np.append(f / balance, g))
-            return both[:n], both[n:] * balance
-
-        return solve
+def _sparse_order(i: Array, k: Array, lengths: Array) -> Array:
+    """The approximate minimum degree order, which QDLDL gives along with the factors of any such matrix."""
+    each, upper = np.arange(len(lengths)), i < k
+    places = (np.append(i[upper], each), np.append(k[upper], each))
+    dominant = sparse.csc_array((np.append(np.ones(upper.sum()), lengths + 1.0), places))
+    return qdldl.Solver(dominant, upper=True).factors()[2]
 
 
 def _inverse_roots(squares: Array) -> Array:

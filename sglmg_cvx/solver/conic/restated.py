@@ -39,8 +39,8 @@ def without_sums_of_all_the_largest(problem: cp.Problem) -> cp.Problem:
     return _rewritten(problem, lambda node, copy: cp.sum(copy.args[0]) if is_whole(node) else copy, id)
 
 
-def with_shared_expressions_named(problem: cp.Problem) -> cp.Problem | None:
-    """Each affine expression that is used twice becomes a variable. None if there is none.
+def with_shared_expressions_named(problem: cp.Problem) -> cp.Problem:
+    """Each affine expression that is used twice becomes a variable.
 
     `exp(eta) - y * eta` compiles to X in one place and a rounded X'y in another, unless eta is a variable.
     """
@@ -78,7 +78,7 @@ def with_shared_expressions_named(problem: cp.Problem) -> cp.Problem | None:
     for part in (problem.objective, *problem.constraints):
         numbered(part)
     restated = _rewritten(problem, named, lambda node: number_of[id(node)])
-    return cp.Problem(restated.objective, restated.constraints + definitions) if definitions else None
+    return cp.Problem(restated.objective, restated.constraints + definitions)
 
 
 def _rewritten(problem: cp.Problem, rule: Callable[[Any, Any], Any], key: Callable[[Any], int]) -> cp.Problem:
