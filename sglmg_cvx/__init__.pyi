@@ -34,11 +34,15 @@ from .learn.concave.reweighted import LGammaRegressor as LGammaRegressor
 from .learn.concave.reweighted import LogPenaltyRegressor as LogPenaltyRegressor
 from .learn.concave.subsets import BestSubsetRegressor as BestSubsetRegressor
 from .learn.graph.coefficient_path import CoefficientPath as CoefficientPath
+from .learn.graph.comparison import GraphComparison as GraphComparison
+from .learn.graph.comparison import compare_graph as compare_graph
 from .learn.graph.estimate_graph import estimate_graph as estimate_graph
 from .learn.graph.estimators import GraphClassifier as GraphClassifier
 from .learn.graph.estimators import GraphRegressor as GraphRegressor
+from .learn.graph.estimators import GraphSurvival as GraphSurvival
 from .learn.graph.estimators_cv import GraphClassifierCV as GraphClassifierCV
 from .learn.graph.estimators_cv import GraphRegressorCV as GraphRegressorCV
+from .learn.graph.estimators_cv import GraphSurvivalCV as GraphSurvivalCV
 from .learn.graph.summary import Summary as Summary
 from .learn.hinge.estimator import HingeClassifier as HingeClassifier
 from .learn.saved import SavedProblem as SavedProblem

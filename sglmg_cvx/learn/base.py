@@ -1,29 +1,29 @@
-"""What every estimator shares: input checks, labels, and predictions from a linear predictor.
+"""What every estimator shares: input checks, the linear predictor, and what its pickle holds.
 
-A subclass writes `fit`, starting with `self._training_rows(...)`. It overrides `_eta` unless its model is
-`intercept_ + X @ coef_`.
+A subclass writes `fit`, starting with `self._training_rows(...)`. `Regressor`, `Classifier` and `Survival`
+say what y is.
 """
 
 from __future__ import annotations
 
 import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import expit, log_expit
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from numpy import ndarray as Array
+from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import r2_score
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
+from sklearn.utils import get_tags
+from sklearn.utils.validation import validate_data
 
-from sglmg_cvx.errors import InputError, warn
-from sglmg_cvx.inputs.rows import check_rows, checked_offset, checked_weights, require_same_order
+from sglmg_cvx.errors import InputError
+from sglmg_cvx.inputs.responses import Responses, checked_responses
+from sglmg_cvx.inputs.rows import check_rows, checked_weights, require_same_order
 from sglmg_cvx.inputs.tables import column_labels
 from sglmg_cvx.learn.inputs import as_input_error, numeric_table, require_columns
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.saved import without_rows
-from sglmg_cvx.model.losses import family_from
 from sglmg_cvx.pickling import Stored
 
 # Private attributes that a pickle holds under a public name.
@@ -31,8 +31,10 @@ _SAVED_AS = {"_columns": "columns", "_needs_offset": "needs_offset", "_metadata_
 
 
 class Model(Stored, BaseEstimator):
-    coef_: np.ndarray
-    intercept_: float
+    coef_: Array
+    intercept_: Any
+    _takes_many: ClassVar[bool] = False  # several responses, or more than two classes
+    _keeps_sparse: ClassVar[bool] = False
     _columns: list[Any] | None = None
     _needs_offset = False
     _saves_data = False
@@ -90,43 +92,76 @@ class Model(Stored, BaseEstimator):
     def _family(self) -> Any:
         raise NotImplementedError
 
-    def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The response as the solver takes it."""
+    def _plain_response(self, y: Any) -> Any:
+        """y in a form that scikit-learn can check."""
+        return y
+
+    def _encode(self, y: Array, weights: Array) -> Array:
+        """The checked y as `Rows` holds it."""
         raise NotImplementedError
 
-    def _eta(self, X: np.ndarray) -> np.ndarray:
-        return self.intercept_ + X @ self.coef_
+    def _response(self, rows: Rows) -> Array:
+        """y as `Problem` takes it."""
+        return rows.y
+
+    def _count_predictors(self, y: Array) -> int:
+        """How many linear predictors each row has."""
+        return 1
+
+    def _balanced_in_folds(self, rows: Rows) -> Array | None:
+        """Labels that the default folds should share out evenly."""
+        return None
+
+    def _eta(self, X: Any) -> Array:
+        return self.intercept_ + X @ self.coef_.T
+
+    def _expected(self, eta: Array) -> Array:
+        return self._family().mean(eta)
+
+    def _row_deviances(self, eta: Array, y: Array) -> Array:
+        return self._family().deviance(eta, y)
 
     def _unfitted(self, **changes: Any) -> Self:
         """The same settings, without the deep copy of the graph that `clone` makes."""
         return type(self)(**self.get_params(deep=False) | changes)
 
-    def _training_rows(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Rows:
+    def _training_rows(
+        self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, strata: Any = None
+    ) -> Rows:
         # Should this fit fail, the last one's results must not pass for this one's.
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        check_rows(X, y=y, sample_weight=sample_weight, offset=offset)
+        check_rows(X, y=y, sample_weight=sample_weight, offset=offset, strata=strata)
         self._columns, self._needs_offset = column_labels(X), offset is not None
+        X, y = self._numeric(X, fitting=True), self._plain_response(y)
+        several = get_tags(self).target_tags.multi_output
         with as_input_error("X or y"):
-            X, y = validate_data(self, self._numeric(X, fitting=True), y, dtype=np.float64)
-        weights = checked_weights(sample_weight, len(y))
-        return Rows(X, self._encode(y, weights), weights, checked_offset(offset, len(y)), self._columns)
+            X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, multi_output=several)
+        weights = checked_weights(sample_weight, X.shape[0])
+        y = self._encode(y, weights)
+        if strata is not None:
+            strata = checked_responses(y, strata, self._family(), len(y)).strata
+        offsets = Responses(y, y, self._count_predictors(y)).offset(offset)
+        return Rows(
+            sparse.csr_array(X) if sparse.issparse(X) else X, y, weights, offsets, strata, self._columns
+        )
 
     def _numeric(self, X: Any, fitting: bool) -> Any:
-        return numeric_table(X)
+        return numeric_table(X, self._keeps_sparse)
 
     def _new_rows(self, X: Any) -> Any:
         """X as a matrix, if it has the training columns."""
         self._require_fitted()
         require_columns(X, self._columns)
+        X = self._numeric(X, fitting=False)
         with as_input_error("X"):
-            return validate_data(self, self._numeric(X, fitting=False), dtype=np.float64, reset=False)
+            return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
 
-    def _linear_predictor(self, X: Any, offset: Any = None) -> np.ndarray:
+    def _linear_predictor(self, X: Any, offset: Any = None) -> Array:
         require_same_order(X, offset=offset)
         X = self._new_rows(X)
         if offset is None and self._needs_offset:
@@ -135,100 +170,5 @@ class Model(Stored, BaseEstimator):
                 "Pass the new rows' offsets, or offset=0. scikit-learn's scorers pass no offset on: in a "
                 "search, use scoring=sglmg_cvx.OffsetScorer(name)."
             )
-        return self._eta(X) + checked_offset(offset, X.shape[0])
-
-
-class Regressor(RegressorMixin, Model):
-    """Gaussian, unless the subclass has a `family` parameter."""
-
-    def _family(self) -> Any:
-        return family_from(getattr(self, "family", "gaussian"))
-
-    def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        with as_input_error("y"):
-            return np.asarray(y, dtype=np.float64)
-
-    def linear_predictor(self, X: Any, offset: Any = None) -> np.ndarray:
-        """eta, offset included."""
-        return self._linear_predictor(X, offset)
-
-    def predict(self, X: Any, offset: Any = None) -> np.ndarray:
-        """The mean of y. It is NaN, with a warning, where eta lies outside the link's domain."""
-        mean = self._family().mean(self._linear_predictor(X, offset))
-        outside = np.flatnonzero(np.isnan(mean))
-        if len(outside):
-            warn(
-                RuntimeWarning(
-                    f"{len(outside)} of {len(mean)} rows (the first is row {outside[0]}) have a linear "
-                    'predictor outside the link\'s domain, so their mean is NaN. family="gamma-log" has no '
-                    "such limit."
-                )
-            )
-        return mean
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
-        """R^2, as for every scikit-learn regressor; minus infinity if some row has no mean."""
-        require_same_order(X, y=y, sample_weight=sample_weight)
-        mean = self.predict(X, offset)
-        return float(r2_score(y, mean, sample_weight=sample_weight)) if np.isfinite(mean).all() else -np.inf
-
-
-class FamilyRegressor(Regressor):
-    family: Any
-
-    def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        if self._family().name == "binomial":
-            twin = type(self).__name__.replace("Regressor", "Classifier")
-            raise InputError(f"family must not be binomial in a regressor. Use {twin}.")
-        return self._family().encode(super()._encode(y, weights))
-
-
-class Classifier(ClassifierMixin, Model):
-    """Any two labels. `classes_` is sorted, and eta is positive for `classes_[1]`."""
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-    def _encode(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        # Two distinct numbers are labels too, although scikit-learn calls 0.5 and 1.5 continuous.
-        if y.dtype.kind != "f" or len(np.unique(y)) > 2:
-            with as_input_error("y"):
-                check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) > 2:
-            raise InputError(
-                f"Only binary classification is supported. y must have two labels; got {len(self.classes_)}, "
-                f"starting with {self.classes_[:3].tolist()}. Merge labels or use OneVsRestClassifier."
-            )
-        if len(np.unique(codes[weights > 0])) < 2:
-            raise InputError("y must have two labels among the rows of positive weight; got one class.")
-        return codes.astype(np.float64)
-
-    def decision_function(self, X: Any, offset: Any = None) -> np.ndarray:
-        """eta, offset included."""
-        return self._linear_predictor(X, offset)
-
-    def predict(self, X: Any, offset: Any = None) -> np.ndarray:
-        positive = self._linear_predictor(X, offset) > 0
-        return self.classes_[positive.astype(int)]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> float:
-        """The share of rows whose label is predicted."""
-        require_same_order(X, y=y, sample_weight=sample_weight)
-        predicted = self.predict(X, offset)
-        with as_input_error("y"):
-            check_consistent_length(predicted, y, sample_weight)
-            return float(np.average(predicted == column_or_1d(y), weights=sample_weight))
-
-
-class LogisticClassifier(Classifier):
-    def _family(self) -> Any:
-        return family_from("binomial")
-
-    def predict_proba(self, X: Any, offset: Any = None) -> np.ndarray:
-        return expit(np.outer(self._linear_predictor(X, offset), [-1, 1]))
-
-    def predict_log_proba(self, X: Any, offset: Any = None) -> np.ndarray:
-        return log_expit(np.outer(self._linear_predictor(X, offset), [-1, 1]))
+        eta = self._eta(X)
+        return eta + Responses(eta, eta, eta.size // len(eta)).offset(offset)

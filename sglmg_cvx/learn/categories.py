@@ -13,7 +13,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import check_size, design_matrix
-from sglmg_cvx.inputs.columns import Names, column_mask, column_names, in_order
+from sglmg_cvx.inputs.columns import Names, column_mask, column_names
 from sglmg_cvx.inputs.grouping import make_grouping
 from sglmg_cvx.inputs.tables import column_labels
 from sglmg_cvx.model.groups import Groups
@@ -138,17 +138,6 @@ class Dummies:
         X, is_dummy = coded[:, self.sources], self.codes >= 0
         X[:, is_dummy] = X[:, is_dummy] == self.codes[is_dummy]
         return X
-
-    def per_coefficient(self, values: Any, name: str) -> Any:
-        """One number stays as it is. One for each column is repeated for its dummies."""
-        if np.ndim(values) == 0 and not isinstance(values, Mapping):
-            return values
-        values = np.asarray(in_order(values, self.columns, name))
-        if values.shape != (len(self.columns),):
-            raise InputError(
-                f"{name} must have one value per column ({len(self.columns)}); got shape {values.shape}."
-            )
-        return values[self.sources]
 
     def contracted(self, graph: nx.Graph) -> nx.Graph:
         """A graph on the coefficients as one on the columns: a category has the edges of its dummies."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from sglmg_cvx.errors import CertificationError
-from sglmg_cvx.proof.bounds import Point
-from sglmg_cvx.proof.certificate import Certificate
+from sglmg_cvx.model.data import Point
+from sglmg_cvx.proof.certificate import Certificate, require_ordered
+from sglmg_cvx.reports import Report
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BoundedFit:
+class BoundedFit(Report):
     """A point, its dual witness and the bounds that they prove, for a problem that is not a `Problem`."""
 
     point: Point
@@ -19,12 +20,8 @@ class BoundedFit:
     certificate: Certificate
 
     def require(self, tol: float) -> None:
-        lower, upper, gap = self.certificate.lower, self.certificate.upper, self.certificate.relative_gap
-        if lower > upper or gap < 0:
-            raise CertificationError(
-                f"The bounds cross: {lower!r} is above {upper!r}. Something that the proof trusts is wrong, "
-                "so neither is a result. Please report this fit."
-            )
+        require_ordered(self.certificate.lower, self.certificate.upper)
+        gap = self.certificate.relative_gap
         if not gap <= tol:
             raise CertificationError(
                 f"A relative gap of {tol:g} was not proved (the best is {gap:.2g}): the error's .solution "
@@ -32,8 +29,8 @@ class BoundedFit:
                 self,
             )
 
-    def __repr__(self) -> str:
-        return f"Fit with {len(self.point.groups)} active groups\n{self.certificate}"
+    def _lines(self) -> list[str]:
+        return [f"Fit with {len(self.point.groups)} active groups\n{self.certificate}"]
 
 
 def doubled(half: Certificate) -> Certificate:

@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
 from sglmg_cvx.errors import InputError
@@ -20,13 +19,15 @@ Split = tuple[np.ndarray, np.ndarray]
 def make_splits(model: Model, cv: Any, rows: Rows, groups: Any = None) -> list[Split]:
     """`cv` is whatever scikit-learn takes.
 
-    A number means unshuffled folds, stratified for a classifier, that keep each of the `groups` together.
+    A number means unshuffled folds that keep each of the `groups` together, and share out classes or events.
     """
+    labels = model._balanced_in_folds(rows)
     with as_input_error("cv"):
         if groups is not None and (cv is None or isinstance(cv, Integral)):
-            cv = (StratifiedGroupKFold if is_classifier(model) else GroupKFold)(5 if cv is None else cv)
-        splitter = check_cv(cv, rows.y, classifier=is_classifier(model))
-        splits = [_checked_split(rows, *split) for split in splitter.split(rows.X, rows.y, groups)]
+            cv = (GroupKFold if labels is None else StratifiedGroupKFold)(5 if cv is None else cv)
+        y = rows.y if labels is None else labels
+        splitter = check_cv(cv, y, classifier=labels is not None)
+        splits = [_checked_split(rows, *split) for split in splitter.split(rows.X, y, groups)]
     if not splits:
         raise InputError("cv must give at least one split; got none. A generator can be used only once.")
     return splits

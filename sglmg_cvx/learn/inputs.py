@@ -48,17 +48,10 @@ def require_columns(X: Any, fitted: list[Any] | None) -> None:
 def numeric_table(X: Any, keep_sparse: bool = False) -> Any:
     """What scikit-learn should check. Unlike its messages, ours name the row and the column at fault."""
     if (labels := column_labels(X)) is not None:
-        if keep_sparse and _is_sparse_frame(X):
-            return X
         return pd.DataFrame(design_matrix(X), columns=getattr(X, "axes", [None, labels])[1], copy=False)
     if sparse.issparse(X):
         return dense_or_sparse_matrix(X) if keep_sparse else design_matrix(X)
     return X
-
-
-def _is_sparse_frame(X: Any) -> bool:
-    kinds = set(X.dtypes) if isinstance(X, pd.DataFrame) else set()
-    return bool(kinds) and all(isinstance(kind, pd.SparseDtype) and kind.fill_value == 0 for kind in kinds)
 
 
 def checked_matrix(X: Any, min_rows: int = 1, keep_sparse: bool = False) -> Any:

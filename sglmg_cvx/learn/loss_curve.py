@@ -45,7 +45,8 @@ class LossCurve:
         losses = np.array([fold.losses for fold in folds])
         if np.isnan(losses).any():
             raise InputError(
-                "scoring must be defined on every fold; it gave NaN, as AUC does on a fold with one class. "
+                "scoring must be defined on every fold; it gave NaN, as AUC does on a fold with one class, "
+                "or concordance on one with no event. "
                 "Use larger folds or another score."
             )
         shares = np.array([fold.weight for fold in folds]) / sum(fold.weight for fold in folds)
@@ -65,7 +66,7 @@ class LossCurve:
         if np.isnan(self.standard_error[best]):
             raise InputError(
                 'rule="1se" needs a standard error, which one split with this score does not give. '
-                'Use several folds, or scoring="deviance".'
+                "Use several folds."
             )
         return int(np.argmax(self.mean <= self.mean[best] + self.standard_error[best]))
 

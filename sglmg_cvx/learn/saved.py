@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from sglmg_cvx.errors import InputError
@@ -11,8 +12,8 @@ from sglmg_cvx.solver.solution import Solution
 
 # A list of what is kept, so that a new attribute of `Problem` cannot leak rows by being overlooked.
 KEPT = (
-    *("family", "intercept", "groups", "group_weights", "unpenalized", "ridge"),
-    *("feature_names", "group_names", "left_out", "from_graph"),
+    *("family", "intercept", "groups", "group_weights", "unpenalized", "ridge", "l1_weights", "bounds"),
+    *("feature_names", "group_names", "left_out", "from_graph", "responses", "classes"),
 )
 
 
@@ -43,8 +44,8 @@ class SavedProblem(Problem):
             raise AttributeError(name)
         refuse_unsaved(f"problem.{name}")
 
-    def __repr__(self) -> str:
-        return self._text
+    def _lines(self) -> Iterator[str]:
+        yield self._text
 
 
 def without_rows(solutions: list[Solution]) -> list[Solution]:

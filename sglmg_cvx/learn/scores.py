@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,19 +16,29 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from sglmg_cvx.errors import InputError, warn
 from sglmg_cvx.learn.base import Model
+from sglmg_cvx.learn.classifier import Classifier, likeliest
+from sglmg_cvx.learn.concordance import concordance
 from sglmg_cvx.learn.loss_curve import HeldOut, standard_error
 from sglmg_cvx.learn.rows import Rows
+from sglmg_cvx.learn.survival import Survival
 from sglmg_cvx.pickling import Stored
 
 ROW_LOSSES = ("deviance", "squared_error", "absolute_error", "misclassification")
+SURVIVAL_SCORES = ("deviance", "concordance")
+
+
+def loss_name(scoring: Any) -> str:
+    """What a held-out loss is, for a report."""
+    if scoring in ROW_LOSSES:
+        return scoring.replace("_", " ")
+    return f"negated {scoring if isinstance(scoring, str) else 'score'}"
 
 
 def check_scoring(model: Model, scoring: Any, rows: Rows) -> None:
-    if scoring == "misclassification" and not is_classifier(model):
-        raise InputError('scoring="misclassification" needs a classifier; use "deviance".')
-    if scoring in ROW_LOSSES:
+    own = SURVIVAL_SCORES if isinstance(model, Survival) else ROW_LOSSES[: 4 if is_classifier(model) else 3]
+    if scoring in own:
         return
-    scorer = _scorer(scoring, f"one of {ROW_LOSSES}, or ")
+    scorer = _scorer(scoring, f"one of {own} for this model, or ")
     if rows.is_weighted and not _takes_weights(scorer):
         warn(UserWarning("scoring takes no sample_weight, so the rows within a held-out fold count equally."))
 
@@ -46,39 +57,63 @@ def _takes_weights(scorer: Any) -> bool:
     return any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in parameters)
 
 
-def held_out_losses(model: Model, scoring: Any, rows: Rows, etas: Array) -> HeldOut:
-    """Score each of `etas` (candidates by held-out rows, without the offset).
+def held_out_losses(
+    model: Model, scoring: Any, training: Rows, held_out: Rows, predictors: Callable[[Any], Array]
+) -> HeldOut:
+    """Score some candidates. `predictors(X)` gives the linear predictors of each, without the offset.
 
-    `scoring` is one of ROW_LOSSES, or a scikit-learn scorer or its name, whose sign is reversed. A candidate
-    that predicts outside the link's domain has an infinite loss.
+    `scoring` is one of our names, or a scikit-learn scorer or its name. A score's sign is reversed. A
+    candidate that predicts outside the link's domain has an infinite loss.
     """
-    counted = rows.weights > 0
-    rows, etas = rows.take(counted), (etas + rows.offset)[:, counted]
+    rows = held_out.counted
+    etas, weight = predictors(rows.X) + rows.offset, float(rows.weights.sum())
     losses, errors = np.zeros(len(etas)), np.full(len(etas), np.nan)
-    shares = rows.weights / rows.weights.sum()
-    for k, eta in enumerate(etas if counted.any() else ()):
-        if scoring not in ROW_LOSSES:
-            losses[k] = _reversed_score(model, _scorer(scoring), rows, eta)
-            continue
-        by_row = _row_losses(model, scoring, rows.y, eta)
-        losses[k] = shares @ by_row if np.isfinite(by_row).all() else np.inf
-        errors[k] = standard_error(by_row, shares) if np.isfinite(losses[k]) else np.nan
-    return HeldOut(losses, errors, float(rows.weights.sum()), int(counted.sum()))
+    if not weight:
+        return HeldOut(losses, errors, weight, 0)
+    if isinstance(model, Survival) and scoring == "deviance":
+        # A fold's own risk sets would be too small. Its loss is what its rows add to the training rows'
+        # deviance (Verweij and van Houwelingen).
+        after, before = (
+            model._total_deviance(part, predictors(part.X) + part.offset)
+            for part in (training.counted.followed_by(rows), training.counted)
+        )
+        losses = (after - before) / weight
+    elif scoring in ROW_LOSSES:
+        by_row = np.column_stack([_row_losses(model, scoring, rows.y, eta) for eta in etas])
+        finite, shares = np.isfinite(by_row).all(axis=0), rows.weights / weight
+        losses = np.where(finite, shares @ by_row, np.inf)
+        errors[finite] = standard_error(by_row[:, finite], shares)
+    else:
+        losses = np.array([_reversed_score(model, scoring, rows, eta) for eta in etas])
+    return HeldOut(losses, errors, weight, len(rows.y))
+
+
+def training_deviance(model: Model, rows: Rows, etas: Array) -> Array:
+    """For each of some fits to these rows, up to a common factor. `etas` lack the offset."""
+    etas, rows = (etas + rows.offset)[:, rows.weights > 0], rows.counted
+    if isinstance(model, Survival):
+        return model._total_deviance(rows, etas)
+    return np.array([rows.weights @ _row_losses(model, "deviance", rows.y, eta) for eta in etas])
 
 
 def _row_losses(model: Model, name: str, y: Array, eta: Array) -> Array:
+    """Summed over a row's responses or classes."""
     if name == "misclassification":
-        return ((eta > 0) != (y > 0)).astype(float)
+        return (likeliest(eta) != y).astype(float)
     if name == "deviance":
-        return model._family().deviance(eta, y)
-    distance = np.abs(y - model._family().mean(eta))
-    return distance**2 if name == "squared_error" else distance
+        losses = model._row_deviances(eta, y)
+    else:
+        observed = y if y.shape == eta.shape else y[:, None] == np.arange(eta.shape[1])
+        losses = np.abs(observed - model._expected(eta)) ** (2 if name == "squared_error" else 1)
+    return losses.reshape(len(y), -1).sum(axis=1)
 
 
-def _reversed_score(model: Model, scorer: Any, rows: Rows, eta: Array) -> float:
-    if not np.isfinite(model._family().mean(eta)).all():
+def _reversed_score(model: Model, scoring: Any, rows: Rows, eta: Array) -> float:
+    if scoring == "concordance":
+        return -concordance(rows.y, eta, rows.weights, rows.strata)
+    if not np.isfinite(model._expected(eta)).all():
         return np.inf
-    y = model.classes_[rows.y.astype(int)] if is_classifier(model) else rows.y
+    scorer, y = _scorer(scoring), model._labels(rows) if isinstance(model, Classifier) else rows.y
     try:
         return -_score_of(eta, model, scorer, y, rows.weights if rows.is_weighted else None)
     except (ValueError, AttributeError, TypeError) as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,8 @@ from sglmg_cvx.learn.scores import check_scoring
 
 RULES = ("min", "1se")
 LEVEL_LOSS = 1e-4  # a loss that falls by less than this share of itself over a block has levelled off
-DEEPEST = 1e-12  # a loss that still falls at this share of the first penalty will fall for ever
+DEEPEST = 1e-12  # as a share of the first penalty
+SEPARATED = 1e-3  # a classifier's held-out loss, as a share of the null model's
 
 
 class GridEndWarning(UserWarning):
@@ -67,32 +68,6 @@ class GridScores:
 Scorer = Callable[[Array, list[Any]], list[FoldScores]]  # from a grid and what each fold has learned
 
 
-def lengthened(
-    scores: GridScores, score: Scorer, unreached: Callable[[GridScores], bool] = lambda _: False
-) -> GridScores:
-    """Continue a geometric grid, half its length at a time, until the least loss lies inside it.
-
-    `unreached` may ask for more although it does.
-    """
-    block = scores.grid[1 : 1 + len(scores.grid) // 2] / scores.grid[0]
-    while len(block):
-        grid, curve = scores.grid, scores.curve
-        still_falling = scores.best_is_last and np.all(grid[-1] > DEEPEST * grid[0])
-        if not (still_falling or unreached(scores)):
-            break
-        # 1. Score the next block. Fits that nobody asked for must not make the search fail.
-        try:
-            more = score(grid[-1] * block, [fold.learned for fold in scores.folds])
-        except CertificationError:
-            break
-        # 2. Join it on, and see whether it brought anything.
-        folds = [fold.followed_by(extra) for fold, extra in zip(scores.folds, more, strict=True)]
-        gain = curve.mean.min() - LossCurve.from_folds([fold.held_out for fold in folds]).mean.min()
-        levelled_off = bool(gain < LEVEL_LOSS * abs(curve.mean.min()))
-        scores = GridScores(np.concatenate([grid, grid[-1] * block]), folds, levelled_off)
-    return scores
-
-
 @dataclass(eq=False, repr=False, kw_only=True)
 class Tuned(Model):
     """A subclass writes `_score_fold`, and a `fit` that calls the other methods."""
@@ -132,6 +107,37 @@ class Tuned(Model):
     def _score_folds(self, rows: Rows, splits: list[Split], grid: Array, learned: list) -> list[FoldScores]:
         tasks = [(grid, rows, split, known) for split, known in zip(splits, learned, strict=True)]
         return run_each(self._worker()._score_split, tasks, "fold", self.n_jobs, self.progress)
+
+    def _lengthened(
+        self, scores: GridScores, score: Scorer, unreached: Callable[[GridScores], bool] = lambda _: False
+    ) -> GridScores:
+        """Continue a geometric grid, half its length at a time, until the least loss lies inside it.
+
+        `unreached` may ask for more although it does.
+        """
+        block = scores.grid[1 : 1 + len(scores.grid) // 2] / scores.grid[0]
+        while len(block):
+            # 1. Decide whether to go on. On separated classes or noiseless data, the loss falls for ever.
+            grid, losses = scores.grid, scores.curve.mean
+            separated = is_classifier(self) and abs(losses.min()) < SEPARATED * abs(losses[0])
+            still_falling = scores.best_is_last and np.all(grid[-1] > DEEPEST * grid[0])
+            if separated or not (still_falling or unreached(scores)):
+                break
+
+            # 2. Score the next block. A missed tolerance in fits that nobody asked for only ends the grid.
+            try:
+                more = score(grid[-1] * block, [fold.learned for fold in scores.folds])
+            except CertificationError as error:
+                if error.solution is None:
+                    raise
+                break
+
+            # 3. Join it on, and see whether it brought anything.
+            folds = [fold.followed_by(extra) for fold, extra in zip(scores.folds, more, strict=True)]
+            scores = GridScores(np.concatenate([grid, grid[-1] * block]), folds)
+            gain = losses.min() - scores.curve.mean.min()
+            scores = replace(scores, levelled_off=bool(gain < LEVEL_LOSS * abs(losses.min())))
+        return scores
 
     def _worker(self) -> Self:
         """What a fold needs: no earlier fit, and no splitter, which may be a generator."""

@@ -61,6 +61,12 @@ def test_a_loss_that_falls_for_ever_ends_in_a_warning():
     assert model.alphas_[-1] <= 1.001e-12 * model.alphas_[0]
 
 
+def test_separated_classes_end_the_grid_early():
+    with pytest.warns(sg.GridEndWarning):
+        model = sg.GraphClassifierCV(alphas=10, cv=2).fit(X[:, :1] + 9 * (ETA > 0)[:, None], ETA > 0)
+    assert len(model.alphas_) <= 15
+
+
 def test_the_additive_grid_grows_too():
     model = sg.SparseAdditiveRegressorCV(6, [1e-3], n_knots=1, cv=2).fit(X[:, :4], Y + 1e4 * X[:, 3])
     assert len(model.l1s_) == len(model.cv_mean_) > 6
@@ -102,5 +108,5 @@ def test_fits_on_threads_leave_no_filter_behind():
 
 
 def test_bounds_that_cross_are_never_a_result():
-    with pytest.raises(sg.CertificationError, match="cross"):
+    with pytest.raises(sg.CertificationError, match="is above its upper bound"):
         BoundedFit(None, None, sg.Certificate(1.0, 0.9, -0.1, -0.1, 1.0)).require(1e-8)

@@ -14,8 +14,9 @@ from sglmg_cvx.errors import InputError, NoMinimizerError
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.learn.additive.components import AdditiveModel
 from sglmg_cvx.learn.additive.diagonal_basis import SplineDesign
-from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
 from sglmg_cvx.learn.certificates import doubled
+from sglmg_cvx.learn.classifier import ProbabilityClassifier
+from sglmg_cvx.learn.regressor import Regressor
 from sglmg_cvx.solver.solve import solve
 
 
@@ -65,7 +66,7 @@ class _SingleFit(SparseAdditiveModel):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SparseAdditiveRegressor(FamilyRegressor, _SingleFit):
+class SparseAdditiveRegressor(Regressor, _SingleFit):
     """Minimises `MSE + sum_j [l1 sqrt(||f_j||_n^2 + l2 I^2(f_j)) + l3 I^2(f_j)]`, with a proof.
 
     `I^2(f)` integrates `f''^2` with the feature's training range mapped to [0, 1]. `l3="l2"` ties l3 to l2.
@@ -80,5 +81,5 @@ class SparseAdditiveRegressor(FamilyRegressor, _SingleFit):
     family: Any = "gaussian"
 
 
-class SparseAdditiveClassifier(LogisticClassifier, _SingleFit):
+class SparseAdditiveClassifier(ProbabilityClassifier, _SingleFit):
     """`SparseAdditiveRegressor` for two classes: the loss is the mean binomial deviance."""

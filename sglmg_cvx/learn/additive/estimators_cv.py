@@ -12,10 +12,11 @@ from sglmg_cvx.errors import InputError, each_warning_once
 from sglmg_cvx.inputs.arguments import fraction, vector, whole_number
 from sglmg_cvx.learn.additive.diagonal_basis import SplineDesign
 from sglmg_cvx.learn.additive.estimators import SparseAdditiveModel
-from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
+from sglmg_cvx.learn.classifier import ProbabilityClassifier
+from sglmg_cvx.learn.regressor import Regressor
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.scores import held_out_losses
-from sglmg_cvx.learn.tuning import FoldScores, GridScores, Tuned, lengthened, warn_grid_end
+from sglmg_cvx.learn.tuning import FoldScores, GridScores, Tuned, warn_grid_end
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import MOST_LAMS, lambda_grid, solve_path
 
@@ -47,7 +48,7 @@ class _TunedFit(SparseAdditiveModel, Tuned):
 
         scores = GridScores(l1s, score(l1s, [None] * len(splits)))
         if isinstance(self.l1s, Integral) and self.l1_min_ratio is None:
-            scores = lengthened(scores, score)
+            scores = self._lengthened(scores, score)
         chosen = scores.choice(self.rule)
         l1, l2 = float(scores.grid[chosen]), float(l2s[chosen[1]])
         self._fit_at(design, l1, l2, "newton")
@@ -78,13 +79,17 @@ class _TunedFit(SparseAdditiveModel, Tuned):
 
     def _score_design(self, grid: np.ndarray, design: SplineDesign, held_out: Rows) -> FoldScores:
         """`grid` has a column of l1 values for each l2."""
-        values = design.basis(held_out.X)
-        etas, gaps = np.empty((*grid.shape, len(values))), np.empty(grid.shape)
+        coefs = np.empty((*grid.shape, design.values.shape[1]))
+        intercepts, gaps = np.empty(grid.shape), np.empty(grid.shape)
         for k, l2 in enumerate(_descending("l2s", self.l2s)):
             path = solve_path(design.problem(l2, self._l3(l2)), grid[:, k] / 2, tol=self.tol)
-            etas[:, k] = (design.shrinkage(l2) * path.coefs) @ values.T + path.intercepts[:, None]
+            intercepts[:, k], coefs[:, k] = path.intercepts, design.shrinkage(l2) * path.coefs
             gaps[:, k] = [solution.certificate.relative_gap for solution in path]
-        return FoldScores(held_out_losses(self, self.scoring, held_out, np.concatenate(etas)), gaps)
+
+        def etas(X: np.ndarray) -> np.ndarray:
+            return np.concatenate(intercepts[..., None] + coefs @ design.basis(X).T)
+
+        return FoldScores(held_out_losses(self, self.scoring, design.rows, held_out, etas), gaps)
 
 
 def _descending(name: str, values: Any) -> np.ndarray:
@@ -95,7 +100,7 @@ def _descending(name: str, values: Any) -> np.ndarray:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SparseAdditiveRegressorCV(FamilyRegressor, _TunedFit):
+class SparseAdditiveRegressorCV(Regressor, _TunedFit):
     """`SparseAdditiveRegressor` with l1 and l2 chosen by cross-validation. Every fit of the grid is proved.
 
     `l1s` is a list, or a count of log-spaced values from the least l1 that selects nothing down to
@@ -110,5 +115,5 @@ class SparseAdditiveRegressorCV(FamilyRegressor, _TunedFit):
     family: Any = "gaussian"
 
 
-class SparseAdditiveClassifierCV(LogisticClassifier, _TunedFit):
+class SparseAdditiveClassifierCV(ProbabilityClassifier, _TunedFit):
     """`SparseAdditiveRegressorCV` for two classes, with stratified folds."""

@@ -10,8 +10,8 @@ from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.learn.additive.components import AdditiveModel
 from sglmg_cvx.learn.additive.diagonal_basis import SplineDesign
 from sglmg_cvx.learn.additive.two_norm_solver import TwoNormProblem
-from sglmg_cvx.learn.base import Regressor
 from sglmg_cvx.learn.certificates import BoundedFit, doubled
+from sglmg_cvx.learn.regressor import Regressor
 from sglmg_cvx.proof.bounds import Point
 from sglmg_cvx.proof.two_norm import certify_two_norms
 from sglmg_cvx.solver.problem import Problem

@@ -12,9 +12,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from sglmg_cvx.errors import InputError, warn
 from sglmg_cvx.inputs.arguments import fraction, number, whole_number
-from sglmg_cvx.learn.base import Regressor
 from sglmg_cvx.learn.certificates import doubled
 from sglmg_cvx.learn.inputs import as_input_error
+from sglmg_cvx.learn.regressor import Regressor
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.proof.certificate import Certificate
 from sglmg_cvx.solver.problem import Problem

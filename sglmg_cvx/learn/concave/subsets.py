@@ -9,9 +9,9 @@ import numpy as np
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.inputs.scaling import location_and_scale
-from sglmg_cvx.learn.base import Regressor
 from sglmg_cvx.learn.certificates import doubled
 from sglmg_cvx.learn.concave.subset_search import best_subset
+from sglmg_cvx.learn.regressor import Regressor
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve
 

@@ -14,14 +14,14 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import LARGEST_VALUE, vector
+from sglmg_cvx.inputs.arguments import LARGEST_VALUE, floats, vector
 from sglmg_cvx.inputs.columns import in_order
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.solver.problem import Problem
 
 
-def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
-    """The given coefficients, or those of a copy of an estimator fitted to these rows, in the units of X.
+def pilot_sizes(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
+    """The sizes of the given coefficients, or of a copy of an estimator fitted to these rows.
 
     With them come the relative gaps of the fits that this took, if the estimator is one of ours.
     """
@@ -33,14 +33,25 @@ def pilot_coefficients(pilot: Any, rows: Rows) -> tuple[Array, list[float]]:
     if hasattr(pilot, "fit"):
         needed = {"sample_weight": rows.weights} if rows.is_weighted else {}
         needed |= {"offset": rows.offset} if rows.offset.any() else {}
+        needed |= {} if rows.strata is None else {"strata": rows.strata}
         for name in needed:
             if not has_fit_parameter(pilot, name):
                 raise InputError(f"adaptive must be an estimator whose fit takes {name}; got {pilot!r}.")
         fitted = clone(pilot).fit(rows.table(), rows.y, **needed)
         if not hasattr(fitted, "coef_"):
             raise InputError(f"adaptive must be an estimator that has coef_ once fitted; got {pilot!r}.")
-        pilot, gaps = np.ravel(fitted.coef_), getattr(fitted, "_all_gaps", [])
-    return vector(in_order(pilot, rows.columns, "adaptive"), "adaptive", rows.X.shape[1], "column"), gaps
+        pilot, gaps = fitted.coef_, getattr(fitted, "_all_gaps", [])
+    pilot = floats(in_order(pilot, rows.columns, "adaptive"), "adaptive", "column")
+    p = rows.X.shape[1]
+    return np.abs(
+        vector(sizes_by_column(pilot.T) if pilot.shape[1:] == (p,) else pilot, "adaptive", p, "column")
+    ), gaps
+
+
+def sizes_by_column(coef: Array) -> Array:
+    """For coefficients of shape (p,) or (p, K), the root mean square of each row."""
+    rows = coef.reshape(len(coef), -1)
+    return np.hypot.reduce(np.abs(rows), axis=1) / np.sqrt(rows.shape[1])
 
 
 def adaptive_weights(problem: Problem, pilot: Array, power: float) -> Array:

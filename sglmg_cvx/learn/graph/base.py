@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
@@ -10,20 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import ndarray as Array
+from scipy import sparse
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import flag, fraction, number
+from sglmg_cvx.inputs.column_terms import checked_bounds, per_column
 from sglmg_cvx.inputs.columns import Names, column_mask
+from sglmg_cvx.inputs.grouping import Grouping, make_grouping
 from sglmg_cvx.inputs.scaling import location_and_scale
+from sglmg_cvx.inputs.tables import column_labels
 from sglmg_cvx.learn.base import Model
 from sglmg_cvx.learn.categories import Dummies, find_levels, with_codes
-from sglmg_cvx.learn.graph.adaptive import adaptive_weights, pilot_coefficients
+from sglmg_cvx.learn.graph.adaptive import adaptive_weights, pilot_sizes, sizes_by_column
 from sglmg_cvx.learn.graph.coefficient_path import CoefficientPath
 from sglmg_cvx.learn.graph.coefficient_table import coefficient_table
 from sglmg_cvx.learn.graph.estimate_graph import describe_estimate, estimate_graph
 from sglmg_cvx.learn.graph.grid import total_curvature
 from sglmg_cvx.learn.graph.summary import Summary, coverage_note, labels_note, summarize
 from sglmg_cvx.learn.rows import Rows
+from sglmg_cvx.learn.survival import Survival
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 from sglmg_cvx.solver.solve import solve, solve_path
@@ -47,10 +53,15 @@ class Prepared:
     problem: Problem
     center: Array
     scale: Array
+    bounds: tuple[Array, Array]  # in the units of X
     learned: Learned
 
     def in_original_units(self, intercepts: Any, coefs: Array) -> tuple[Any, Array]:
-        coefs = coefs / self.scale
+        """One answer or one in each row, with the columns on the last axis as scikit-learn has them."""
+        scaled = coefs if self.problem.responses == 1 else np.swapaxes(coefs, -1, -2)
+        coefs = scaled / self.scale
+        for solved, given in zip(self.problem.bounds, self.bounds, strict=True):
+            coefs = np.where(scaled == solved, given, coefs)  # dividing may miss the bound by a rounding
         return intercepts - coefs @ self.center, coefs
 
 
@@ -65,12 +76,16 @@ class GraphModel(Model):
     l1_ratio: float = 1.0
     fit_intercept: bool = True
     unpenalized: Any = None
+    l1_weights: Any = 0.0
+    bounds: Any = (-math.inf, math.inf)
     standardize: bool = False
     adaptive: Any = False
     adaptive_power: float = 1.0
     graph_params: dict[str, Any] | None = None
     tol: float = 1e-12
     method: str = "newton"
+
+    _keeps_sparse = True
 
     @property
     def coef_names_(self) -> Names:
@@ -90,7 +105,7 @@ class GraphModel(Model):
         Summary
         """
         self._require_fitted()
-        return summarize(self.solution_, self.intercept_, self.coef_, self._notes())
+        return summarize(self.solution_, self.intercept_, self.coef_, self._notes(), self._response_names())
 
     def coefficient_table(self) -> pd.DataFrame:
         """The nonzero coefficients, for a report, in the order of `summary()`.
@@ -122,15 +137,24 @@ class GraphModel(Model):
             self.levels_ = find_levels(X)
         return super()._numeric(with_codes(X, self.levels_), fitting)
 
-    def _training_rows(self, *arguments: Any) -> Rows:
-        rows = super()._training_rows(*arguments)
+    def _response_names(self) -> Any:
+        return getattr(self, "classes_", getattr(self, "response_names_", ()))
+
+    def _training_rows(
+        self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, strata: Any = None
+    ) -> Rows:
+        rows = super()._training_rows(X, y, sample_weight, offset, strata)
+        if rows.offset.shape == rows.y.shape and rows.y.ndim == 2:
+            self.response_names_ = tuple(column_labels(y) or range(rows.y.shape[1]))
         self._check_settings()
         if not self.levels_:
             return rows
-        # Where nothing is penalised, a full set of dummies would repeat the intercept.
+        # Where nothing is penalised, a full set of dummies would repeat the intercept or the baseline hazard.
         columns = tuple(rows.columns or ())
-        free = column_mask(self.unpenalized, columns, len(columns), "unpenalized")
-        dummies = Dummies.of(columns, self.levels_, (free | self._has_no_penalty()) & self.fit_intercept)
+        free = column_mask(self.unpenalized, columns, len(columns), "unpenalized") | self._has_no_penalty()
+        dummies = Dummies.of(
+            columns, self.levels_, free & (self.fit_intercept or not self._family().has_intercept)
+        )
         return replace(rows, X=dummies.expand(rows.X), columns=list(dummies.names), dummies=dummies)
 
     def _has_no_penalty(self) -> bool:
@@ -147,7 +171,7 @@ class GraphModel(Model):
         super()._rebuild({"levels_": {}} | state if "intercept_" in state else state)
 
     def _notes(self) -> list[str]:
-        notes = labels_note(getattr(self, "classes_", []))
+        notes = labels_note(getattr(self, "classes_", []), self._family())
         if self.has_structure:
             sources = self._dummies().sources if self.levels_ else np.arange(len(self.coef_names_))
             notes.append(coverage_note(self.solution_.problem, sources, self.graph is not None))
@@ -179,24 +203,54 @@ class GraphModel(Model):
 
     def _prepare(self, rows: Rows, ridge: float, learned: Learned | None = None) -> Prepared:
         """Scaling, graph and pilot come from these rows alone. `learned` saves finding the last two again."""
-        p = rows.X.shape[1]
-        center, scale = location_and_scale(rows.X, rows.weights) if self.standardize else (0.0, np.ones(p))
-        center = np.zeros(p) + center * self.fit_intercept
+        X, center, scale = self._scaled(rows)
+        l1_weights, lower, upper = self._column_terms(rows)
         graph = self._graph(rows) if learned is None else learned.graph
         penalty = {"graph": graph, "groups": self.groups, "group_weights": self.group_weights}
         penalty["unpenalized"] = self.unpenalized
         build = partial(
             Problem,
-            rows.table((rows.X - center) / scale if self.standardize else rows.X),
-            rows.y,
+            rows.table(X),
+            self._response(rows),
             family=self._family(),
             sample_weight=rows.weights,
             offset=rows.offset,
+            strata=rows.strata,
             intercept=self.fit_intercept,
+            l1_weights=l1_weights,
+            bounds=(lower * scale, upper * scale),
             **(penalty if rows.dummies is None else rows.dummies.penalty(**penalty)),
         )
         learned = learned or Learned(graph, *self._group_weights(rows, scale, build))
-        return Prepared(build(group_weights=learned.group_weights, ridge=ridge), center, scale, learned)
+        problem = build(group_weights=learned.group_weights, ridge=ridge)
+        return Prepared(problem, center, scale, (lower, upper), learned)
+
+    def _scaled(self, rows: Rows) -> tuple[Any, Array, Array]:
+        """`(X - center) / scale`, with the center and the scale."""
+        p = rows.X.shape[1]
+        if not self.standardize:
+            return rows.X, np.zeros(p), np.ones(p)
+        center, scale = location_and_scale(rows.X, rows.weights)
+        # Centring changes only the intercept, so a sparse X can do without.
+        if sparse.issparse(rows.X) or not self.fit_intercept:
+            return rows.X / scale, np.zeros(p), scale
+        return (rows.X - center) / scale, center, scale
+
+    def _column_terms(self, rows: Rows) -> tuple[Array, ...]:
+        """The l1 weight and the two bounds of each coefficient. A dummy has those of its column."""
+        names = rows.dummies.columns if rows.dummies else tuple(rows.columns or ()) or None
+        p = len(names) if names else rows.X.shape[1]
+        free = column_mask(self.unpenalized, names, p, "unpenalized")
+        terms = per_column(self.l1_weights, "l1_weights", names, free), *checked_bounds(self.bounds, names, p)
+        return tuple(values[rows.dummies.sources] for values in terms) if rows.dummies else terms
+
+    def _grouping(self) -> tuple[Grouping, Any]:
+        """The fit's groups over the columns of X, and `group_weights` in a form that suits them."""
+        is_rule = self.group_weights is None or isinstance(self.group_weights, str)
+        names = None if self._columns is None else tuple(self._columns)
+        weights = "unit" if is_rule else self.group_weights
+        grouping = make_grouping(self.graph_, self.groups, weights, self.n_features_in_, names)
+        return grouping, self.group_weights if is_rule else grouping.weights
 
     def _graph(self, rows: Rows) -> Any:
         if not isinstance(self.graph, str):
@@ -213,9 +267,9 @@ class GraphModel(Model):
         if is_flag:
             # A ridge that falls as 1 / n: the fit exists at p > n, and is root-n consistent at fixed p.
             fit = solve(build(ridge=total_curvature(plain) / rows.size), 0.0, self.tol, "newton")
-            pilot, gaps = fit.coef, [fit.certificate.relative_gap]
+            pilot, gaps = sizes_by_column(fit.coef), [fit.certificate.relative_gap]
         else:
-            pilot, gaps = pilot_coefficients(self.adaptive, rows)
+            pilot, gaps = pilot_sizes(self.adaptive, rows)
             pilot = pilot * scale
         return adaptive_weights(plain, pilot, self.adaptive_power), tuple(gaps)
 
@@ -231,9 +285,9 @@ class GraphModel(Model):
         )
         return CoefficientPath(alphas, *prepared.in_original_units(path.intercepts, path.coefs), path)
 
-    def _keep(self, prepared: Prepared, solution: Solution) -> None:
+    def _keep(self, rows: Rows, prepared: Prepared, solution: Solution) -> None:
         intercept, self.coef_ = prepared.in_original_units(solution.intercept, solution.coef)
-        self.intercept_ = float(intercept)
+        self.intercept_ = intercept if np.ndim(intercept) else float(intercept)
         self.solution_, self.certificate_, self.graph_ = (
             solution,
             solution.certificate,
@@ -241,3 +295,5 @@ class GraphModel(Model):
         )
         self.active_groups_ = solution.active_group_names
         self._all_gaps = [solution.certificate.relative_gap, *prepared.learned.pilot_gaps]
+        if isinstance(self, Survival):
+            self._keep_baseline(rows)

@@ -64,11 +64,19 @@ class CoefficientPath(TableReport):
 
     def linear_predictors(self, X: Any, chosen: Any = slice(None)) -> Array:
         """`intercept + X coef` at each alpha, or at the `chosen` positions of the grid."""
-        return self.intercepts[chosen][:, None] + (X @ self.coefs[chosen].T).T
+        coefs = self.coefs[chosen]
+        products = (X @ coefs.reshape(-1, coefs.shape[-1]).T).reshape(X.shape[0], *coefs.shape[:-1])
+        return np.moveaxis(products + self.intercepts[chosen], 0, 1)
 
     def coefficients(self) -> pd.DataFrame:
-        """One row per alpha, one column per column of X."""
-        return pd.DataFrame(self.coefs, pd.Index(self.alphas, name="alpha"), list(self.columns))
+        """One row per alpha, and a column per coefficient, under its class or response if it has one."""
+        columns, problem = pd.Index(self.columns, tupleize_cols=False), self.solutions[0].problem
+        if problem.responses > 1:
+            outer = range(problem.responses) if problem.classes is None else problem.classes
+            columns = pd.MultiIndex.from_product([outer, columns])
+        return pd.DataFrame(
+            self.coefs.reshape(len(self.alphas), -1), pd.Index(self.alphas, name="alpha"), columns
+        )
 
     def _index(self) -> tuple[str, Array]:
         return "alpha", self.alphas

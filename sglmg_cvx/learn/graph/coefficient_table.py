@@ -8,18 +8,21 @@ import pandas as pd
 from sglmg_cvx.learn.categories import Levels
 from sglmg_cvx.learn.graph.summary import Summary
 
-RATIOS = {"binomial": "odds_ratio", "poisson": "rate_ratio", "gamma-log": "mean_ratio"}
-
 
 def coefficient_table(summary: Summary, levels: Levels) -> pd.DataFrame:
-    problem, coef = summary.solution.problem, summary.coefficients["coef"]
-    table = coef.to_frame()
-    if ratio := RATIOS.get(problem.family.name):
+    problem, coefs = summary.solution.problem, summary.coefficients.drop(columns="groups")
+    table, log_ratios, ratio = coefs.copy(), coefs, problem.family.ratio
+    if problem.classes is not None:  # the odds of each class against the first
+        log_ratios, ratio = coefs.iloc[:, 1:].sub(coefs.iloc[:, 0], axis=0), "odds_ratio"
+    if ratio:
         first = {f"{name}={level}": f"{name}={known[0]}" for name, known in levels.items() for level in known}
-        against = [first.get(name, "") for name in coef.index]
+        against = [first.get(name) for name in coefs.index]
         with np.errstate(over="ignore"):
-            table[ratio] = np.exp(coef - coef.reindex(against, fill_value=0.0).to_numpy())
-        table = table.assign(against=against) if levels else table
+            ratios = np.exp(log_ratios - log_ratios.reindex(against, fill_value=0.0).to_numpy())
+        for heading in ratios:
+            table[heading.replace("coef", ratio, 1)] = ratios[heading]
+        if levels:
+            table["against"] = [name or "" for name in against]
     table["penalized"] = ~problem.unpenalized
     table["groups"] = ["; ".join(map(str, names)) for names in summary.coefficients["groups"]]
     return table.iloc[summary.ranking]

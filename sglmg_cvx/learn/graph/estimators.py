@@ -1,80 +1,140 @@
-"""scikit-learn estimators at one alpha."""
+"""The graph estimators at one alpha."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar
 
-from sglmg_cvx.errors import each_warning_once
-from sglmg_cvx.inputs.arguments import number
-from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
-from sglmg_cvx.learn.graph.base import GraphModel
-from sglmg_cvx.learn.graph.coefficient_path import CoefficientPath
-from sglmg_cvx.learn.graph.grid import alpha_grid
-from sglmg_cvx.solver.solve import solve
+from sglmg_cvx.learn.classifier import ProbabilityClassifier
+from sglmg_cvx.learn.graph.one_alpha import OneAlpha
+from sglmg_cvx.learn.regressor import Regressor
+from sglmg_cvx.learn.survival import Survival
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class OneAlpha(GraphModel):
-    alpha: float = 0.01
+class GraphRegressor(Regressor, OneAlpha):
+    """Regression with the graph norm, and a proof of optimality.
 
-    def _has_no_penalty(self) -> bool:
-        return isinstance(self.alpha, Real) and self.alpha == 0
-
-    @each_warning_once()
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
-        """Raises `CertificationError` unless a relative gap of `tol` is proved."""
-        rows = self._training_rows(X, y, sample_weight, offset)
-        alpha = number(self.alpha, "alpha")
-        prepared = self._prepare(rows, ridge=alpha * (1 - self.l1_ratio))
-        self._keep(prepared, solve(prepared.problem, alpha * self.l1_ratio, self.tol, self.method))
-        return self
-
-    @each_warning_once()
-    def path(
-        self,
-        X: Any,
-        y: Any,
-        alphas: Any = 50,
-        *,
-        min_ratio: float | None = None,
-        sample_weight: Any = None,
-        offset: Any = None,
-    ) -> CoefficientPath:
-        """Certified fits at the given `alphas`, or at that many on a grid. The estimator is left as it is."""
-        model = self._unfitted(alpha=1.0)
-        prepared = model._prepare_path(model._training_rows(X, y, sample_weight, offset))
-        return model._path(prepared, alpha_grid(prepared.problem, alphas, min_ratio, self.l1_ratio))
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class GraphRegressor(FamilyRegressor, OneAlpha):
-    """Minimise mean loss + alpha (l1_ratio ||beta||_{G,d} + (1 - l1_ratio) ||beta||^2 / 2), with a proof.
-
-    With no graph and no groups this is the lasso, the elastic net or, at `l1_ratio=0`, ridge.
+    It minimises `mean loss + alpha * (l1_ratio * norm + (1 - l1_ratio) * ||beta||^2 / 2)`, where the norm is
+    `||beta||_{G,d}` plus any `l1_weights` term. With no graph and no groups this is the lasso, the elastic
+    net or, at `l1_ratio=0`, ridge. A DataFrame's text and category columns become groups of dummies.
 
     Parameters
     ----------
-    graph : as in `Problem`, or "estimate" for `estimate_graph(X, **graph_params)` on the training rows.
-    family : "gaussian", "poisson", "gamma", "gamma-log", "exponential" or `Weibull(shape)`.
-    alpha : the penalty's strength. At `l1_ratio=1` it is the `lam` of `solve`.
-    groups, group_weights, unpenalized : as in `Problem`.
-    standardize : penalise columns of unit variance. Coefficients come back in the original units.
-    adaptive : divide d_j by the root mean square of a pilot fit on group j, to the `adaptive_power`. The
-        pilot is a ridge fit (True), an estimator to fit on the training rows, or given coefficients.
-    tol, method : as in `solve`.
+    graph : networkx graph, matrix, "estimate" or None
+        As in `Problem`. "estimate" calls `estimate_graph` on the training rows.
+    family : str or family
+        As in `Problem`. "gaussian" takes several responses too, and "binomial" is for proportions.
+    alpha : float
+        The penalty's strength, which reports call lambda. At `l1_ratio=1` it is the `lam` of `solve`.
+    l1_ratio : float
+        From 0 to 1.
+    groups, group_weights, unpenalized, l1_weights
+        As in `Problem`.
+    bounds : pair
+        As in `Problem`, and always in the units of X.
+    fit_intercept : bool
+    standardize : bool
+        Whether to penalise columns of unit variance. Coefficients come back in the units of X.
+    adaptive : bool, estimator or array
+        Divide each group's weight by the root mean square of a pilot fit on that group. The pilot is a ridge
+        fit (True), an estimator to fit to the training rows, or given coefficients.
+    adaptive_power : float
+        The power of that divisor.
+    graph_params : dict, optional
+        Keywords for `estimate_graph`.
+    tol, method
+        As in `solve`.
 
     Attributes
     ----------
-    coef_, intercept_ : in the units of X.
-    solution_, certificate_ : about the problem that was solved, so about standardised columns if asked for.
-    active_groups_ : the names of the groups with W_j != 0.
-    graph_ : the graph, as given or as estimated.
+    coef_, intercept_ : ndarray, float
+        In the units of X. With K responses, their shapes are (K, p) and (K,).
+    levels_ : dict
+        The levels of each categorical column.
+    solution_, certificate_ : Solution, Certificate
+        About the problem that was solved, so about standardised columns if those were asked for.
+    active_groups_ : tuple
+        The names of the groups whose part W_j is not zero.
+    graph_ : networkx graph, matrix or None
+        As given or as estimated.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> X = np.random.default_rng(0).standard_normal((50, 6))
+    >>> model = sg.GraphRegressor(nx.path_graph(6), alpha=0.2).fit(X, X[:, 0] + X[:, 1])
+    >>> np.flatnonzero(model.coef_), model.certificate_.relative_gap < 1e-12
+    (array([0, 1]), True)
     """
 
     family: Any = "gaussian"
+    _takes_many = True
 
 
-class GraphClassifier(LogisticClassifier, OneAlpha):
-    """Logistic regression for any two labels, with the penalty, settings and results of `GraphRegressor`."""
+@dataclass(eq=False, repr=False, kw_only=True)
+class GraphClassifier(ProbabilityClassifier, OneAlpha):
+    """Classification with the penalty, the other settings and the results of `GraphRegressor`.
+
+    With K > 2 classes the model is multinomial, a group is active for all classes at once, and `coef_` and
+    `intercept_` have the shapes (K, p) and (K,).
+
+    Parameters
+    ----------
+    family : {"binomial", "probit", "multinomial"}
+        The model for two classes.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in sorted order. With two, a positive coefficient favours the second.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> model = sg.GraphClassifier().fit([[0], [1], [4], [5], [8], [9]], list("aabbcc"))
+    >>> model.predict([[0], [4.5], [9]]).tolist(), model.coef_.shape
+    (['a', 'b', 'c'], (3, 1))
+    """
+
+    family: Any = "binomial"
+    _takes_many = True
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GraphSurvival(Survival, OneAlpha):
+    """Cox's proportional hazards model, with the penalty, other settings and results of `GraphRegressor`.
+
+    y has the columns (time, event) or (start, stop, event), as an array or a DataFrame, or is a structured
+    array of scikit-survival. `fit` also takes `strata`. There is no intercept.
+
+    Parameters
+    ----------
+    ties : {"efron", "breslow"}
+    times : array-like, optional
+        The times of the survival curves. By default, up to about 100 round times over the range of y.
+
+    Attributes
+    ----------
+    baseline_hazard_ : pandas.DataFrame
+        The `cumulative_hazard` in each `stratum` at each event's `time`, for a row whose risk score is
+        `baseline_score_`. A pickle has it at `times_` alone, and then `baseline_is_exact_` is False.
+    baseline_score_ : float
+        The mean risk score of the training rows.
+    times_, strata_ : ndarray
+        The times of the curves, and the labels of the strata (or None).
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> X, y = [[1], [1], [0], [1], [0], [0]], [[1, 1], [2, 1], [3, 1], [4, 1], [5, 0], [6, 1]]
+    >>> model = sg.GraphSurvival(alpha=0.1).fit(X, y)
+    >>> round(model.score(X, y), 2), model.predict_survival([[0], [1]], times=[3]).shape
+    (0.75, (2, 1))
+    """
+
+    ties: str = "efron"
+    times: Any = None
+    fit_intercept: ClassVar[bool] = False  # type: ignore[misc]

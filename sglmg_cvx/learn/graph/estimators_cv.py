@@ -1,154 +1,115 @@
-"""scikit-learn estimators that choose alpha on held-out rows."""
+"""The graph estimators that choose alpha on held-out rows."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
-import numpy as np
-import pandas as pd
-from numpy import ndarray as Array
-
-from sglmg_cvx.errors import each_warning_once
-from sglmg_cvx.learn.base import FamilyRegressor, LogisticClassifier
-from sglmg_cvx.learn.graph.base import GraphModel, Learned
-from sglmg_cvx.learn.graph.coefficient_path import CoefficientPath
-from sglmg_cvx.learn.graph.grid import alpha_grid, share_for_small_columns
-from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.learn.saved import without_rows
-from sglmg_cvx.learn.scores import ROW_LOSSES, held_out_losses
-from sglmg_cvx.learn.tuning import FoldScores, GridScores, Tuned, lengthened, warn_grid_end
-from sglmg_cvx.solver.solution import Path
-
-# A fit that leaves this share of the best fit's training deviance, and yet predicts worse, has fitted noise.
-OVERFITTED = 0.1
+from sglmg_cvx.learn.classifier import ProbabilityClassifier
+from sglmg_cvx.learn.graph.tuned_alpha import TunedAlpha
+from sglmg_cvx.learn.regressor import Regressor
+from sglmg_cvx.learn.survival import Survival
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TunedAlpha(GraphModel, Tuned):
-    alphas: Any = 50
-    min_ratio: float | None = None
-
-    @each_warning_once()
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, groups: Any = None) -> Self:
-        """Rows with the same label in `groups` stay in one fold. An uncertified fit is an error."""
-        rows = self._training_rows(X, y, sample_weight, offset)
-        splits = self._splits(rows, groups)
-        training = rows if self.refit else rows.take(splits[0][0])
-        prepared = self._prepare_path(training)
-        alphas = np.unique(alpha_grid(prepared.problem, self.alphas, self.min_ratio, self.l1_ratio))[::-1]
-        paths: list[CoefficientPath] = []  # the final fits, for each block of the grid
-
-        def score(grid: Array, learned: list[Any]) -> list[FoldScores]:
-            path = self._path(prepared, grid)
-            if self.refit:
-                folds = self._score_folds(rows, splits, grid, learned)
-            else:
-                folds = [self._score_path(path, rows.take(splits[0][1]), prepared.learned)]
-            paths.append(path)
-            return folds
-
-        def misses_small_columns(scores: GridScores) -> bool:
-            if scores.grid[-1] <= alphas[-1] * share_for_small_columns(prepared.problem, self.l1_ratio):
-                return False
-            etas = CoefficientPath.joined(paths).linear_predictors(training.X, [*scores.choice(), -1])
-            at_best, at_end = held_out_losses(self, "deviance", training, etas).losses
-            return bool(at_end > OVERFITTED * at_best)
-
-        scores = GridScores(alphas, score(alphas, [None] * len(splits)))
-        if isinstance(self.alphas, Integral) and self.min_ratio is None:
-            scores = lengthened(scores, score, misses_small_columns)
-
-        path, (chosen,) = CoefficientPath.joined(paths), scores.choice(self.rule)
-        self._keep(prepared, path.solutions[chosen])
-        self.alphas_, self.alpha_ = path.alphas, float(path.alphas[chosen])
-        self.path_, self.intercept_path_, self.coef_path_ = path, path.intercepts, path.coefs
-        other_gaps = [gap for fold in scores.folds for gap in fold.learned.pilot_gaps]
-        other_gaps += [*path.relative_gaps, *prepared.learned.pilot_gaps] if self.refit else []
-        self._keep_scores(scores, other_gaps)
-        self._all_gaps = [*self.relative_gaps_.ravel(), *other_gaps]
-        self._note_grid_end(scores)
-        return self
-
-    def cv_table(self) -> pd.DataFrame:
-        """One row per alpha: the held-out loss, the size of the model and the worst gap of any fit there."""
-        self._require_fitted()
-        table = self.path_.table().drop(columns="objective")
-        table.insert(0, "loss", self.cv_mean_)
-        table.insert(1, "standard_error", self.cv_standard_error_)
-        table["relative_gap"] = np.maximum(table["relative_gap"], self.relative_gaps_.max(axis=0))
-        return table.assign(chosen=self.alphas_ == self.alpha_)
-
-    def _without_data(self, state: dict[str, Any]) -> dict[str, Any]:
-        solutions = Path(tuple(without_rows(list(self.path_.solutions))))
-        return super()._without_data(state | {"path_": replace(self.path_, solutions=solutions)})
-
-    def _score_fold(self, grid: Array, training: Rows, held_out: Rows, learned: Learned | None) -> FoldScores:
-        prepared = self._prepare_path(training, learned)
-        return self._score_path(self._path(prepared, grid), held_out, prepared.learned)
-
-    def _score_path(self, path: CoefficientPath, held_out: Rows, learned: Learned) -> FoldScores:
-        losses = held_out_losses(self, self.scoring, held_out, path.linear_predictors(held_out.X))
-        return FoldScores(losses, path.relative_gaps, learned)
-
-    def _note_grid_end(self, scores: GridScores) -> None:
-        # Nothing lies beyond the null model.
-        (best,) = scores.choice()
-        starts_null = isinstance(self.alphas, Integral) or not len(self.path_.solutions[0].active_groups)
-        at_top = best == 0 and len(self.alphas_) > 1 and (self.l1_ratio == 0 or not starts_null)
-        self.at_grid_end_ = bool(at_top or scores.best_is_last)
-        if self.at_grid_end_:
-            remedy = "Give larger alphas." if at_top else "Lower min_ratio, or give smaller alphas."
-            warn_grid_end("alpha", self.alphas_[best], remedy)
-
-    def _notes(self) -> list[str]:
-        chosen, folds = int(np.argmax(self.alphas_ == self.alpha_)), len(self.relative_gaps_)
-        rule = "the least" if self.rule == "min" else "within one standard error of the least"
-        score = self.scoring if isinstance(self.scoring, str) else "score"
-        score = score if self.scoring in ROW_LOSSES else f"negated {score}"
-        notes = [
-            f"Chose {self.alpha_:.6g}, value {chosen + 1} of {len(self.alphas_)}, on "
-            f"{f'{folds} folds' if folds > 1 else 'a validation set'}: held-out {score} "
-            f"{self.cv_mean_[chosen]:.4g} (standard error {self.cv_standard_error_[chosen]:.2g}), {rule}.",
-            f"All {self.n_certified_fits_:,} fits of the search are certified; "
-            f"the worst relative gap is {self.worst_relative_gap_:.2g}.",
-        ]
-        notes += ["The held-out loss is lowest at the end of the grid."] * self.at_grid_end_
-        if infinite := np.count_nonzero(np.isinf(self.cv_mean_)):
-            notes.append(
-                f"At {infinite} of the {len(self.alphas_)} values the held-out loss is infinite, since a "
-                'row is predicted outside the link\'s domain. The log link, "gamma-log", has no such limit.'
-            )
-        if chosen == 0 and not self.at_grid_end_ and not self.active_groups_ and self.l1_ratio > 0:
-            notes.append("The choice is the top of the grid, the null model.")
-        return super()._notes() + notes
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class GraphRegressorCV(FamilyRegressor, TunedAlpha):
+class GraphRegressorCV(Regressor, TunedAlpha):
     """`GraphRegressor` with alpha chosen on held-out rows. Scaling, graph and pilot are fitted in each fold.
 
     Parameters
     ----------
-    alphas : the values, or how many to try from the null model down to `min_ratio` of its alpha.
-    min_ratio : by default 0.001 with more rows than columns, and otherwise 0.01.
-    cv : a number of unshuffled folds, a scikit-learn splitter, or a list of (training, held-out) rows.
-    scoring : "deviance", "squared_error", "absolute_error", "misclassification", or a scikit-learn scorer.
-    rule : "min", or "1se" for the largest alpha within one standard error of the least loss.
-    refit : False, with one split, keeps the fit to its training rows instead of fitting all rows.
-    n_jobs, progress : joblib workers for the folds; a progress bar (by default, for long work on a terminal).
+    alphas : int or array-like
+        The values, or how many to try from the null model down to `min_ratio` of its alpha.
+    min_ratio : float, optional
+        By default 0.001 with more rows than columns, and otherwise 0.01; the grid then goes on, at the same
+        spacing, until it has reached the columns of least spread and the least loss lies inside it.
+    cv : int, splitter or list of splits
+        A number means unshuffled folds. A split is a pair of training rows and held-out rows.
+    scoring : str or scorer
+        "deviance", "squared_error", "absolute_error", or a scikit-learn scorer or its name.
+    rule : {"min", "1se"}
+        The least loss, or the largest alpha within one standard error of it.
+    refit : bool
+        False, with one split, keeps the fit to its training rows instead of fitting all rows.
+    n_jobs : int, optional
+        The number of joblib workers for the folds.
+    progress : bool, optional
+        Whether to show a progress bar; by default, for long work on a terminal.
 
     Attributes
     ----------
-    alpha_, alphas_, at_grid_end_ : the choice, the falling grid, and whether a longer grid might do better.
-    cv_losses_, cv_mean_, cv_standard_error_ : held-out losses (folds by alphas), their mean and its error.
-    relative_gaps_, n_certified_fits_, worst_relative_gap_ : the folds' gaps, and a tally over all fits.
-    path_, coef_path_, intercept_path_ : the final fits along the grid, in the units of X.
+    alpha_, alphas_ : float, ndarray
+        The choice, and the falling grid.
+    at_grid_end_ : bool
+        Whether a longer grid might do better.
+    cv_losses_, cv_mean_, cv_standard_error_ : ndarray
+        The held-out losses (folds by alphas), their mean and its error.
+    relative_gaps_ : ndarray
+        The proved gaps, folds by alphas.
+    n_certified_fits_, worst_relative_gap_ : int, float
+        Over all the fits of the search.
+    path_, coef_path_, intercept_path_ : CoefficientPath, ndarray, ndarray
+        The final fits along the grid, in the units of X.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((60, 6))
+    >>> model = sg.GraphRegressorCV(rule="1se").fit(X, 2 * X[:, 0] + rng.standard_normal(60))
+    >>> np.flatnonzero(model.coef_), model.worst_relative_gap_ < 1e-12
+    (array([0]), True)
     """
 
     family: Any = "gaussian"
+    _takes_many = True
 
 
-class GraphClassifierCV(LogisticClassifier, TunedAlpha):
-    """`GraphClassifier`, tuned as `GraphRegressorCV` is. A number of folds means stratified folds."""
+@dataclass(eq=False, repr=False, kw_only=True)
+class GraphClassifierCV(ProbabilityClassifier, TunedAlpha):
+    """`GraphClassifier`, tuned as `GraphRegressorCV` is. A number of folds means stratified folds.
+
+    Parameters
+    ----------
+    scoring : str or scorer
+        Also "misclassification". "squared_error" is the Brier score.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.paper_example(2, n=100, p=20, signal=1.0)
+    >>> model = sg.GraphClassifierCV(data.graph, alphas=10).fit(data.X, data.y)
+    >>> model.score(data.X, data.y) > 0.9
+    True
+    """
+
+    family: Any = "binomial"
+    _takes_many = True
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GraphSurvivalCV(Survival, TunedAlpha):
+    """`GraphSurvival`, tuned as `GraphRegressorCV` is. A number of folds shares the events out evenly.
+
+    Parameters
+    ----------
+    scoring : str or scorer
+        "deviance", which is what the held-out rows add to the training rows' partial deviance;
+        "concordance"; or a function `scorer(model, X, y)`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((80, 5))
+    >>> times = rng.exponential(np.exp(-X[:, 0]))
+    >>> y = np.column_stack([np.minimum(times, 2), times < 2])
+    >>> model = sg.GraphSurvivalCV(alphas=10).fit(X, y)
+    >>> print(model.coefficient_table()["hazard_ratio"].idxmax())
+    0
+    """
+
+    ties: str = "efron"
+    times: Any = None
+    fit_intercept: ClassVar[bool] = False  # type: ignore[misc]

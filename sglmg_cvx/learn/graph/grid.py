@@ -16,14 +16,14 @@ from sglmg_cvx.solver.solve import MOST_LAMS, lambda_grid
 
 
 def total_curvature(problem: Problem) -> float:
-    """The trace of the loss's Hessian at the null model, over the columns that are not `unpenalized`."""
-    data, null = problem.data, problem.null_model
-    eta = null.intercept + data.X @ null.coef + data.offset
-    mass = data.v * data.family.curvature(data.family.residual(eta, data.statistic), data.statistic)
-    X = data.X[:, ~data.unpenalized]
-    if data.intercept:
-        X = X - mass @ X / mass.sum()
-    return float((mass @ X**2).sum()) or 1.0
+    """The trace of the loss's Hessian at the null model, per response, over the penalised columns."""
+    data, null, X = problem.data, problem.null_model, problem.X[problem.rows]
+    curvatures = data.loss.hessian(data.eta(null.intercept, null.coef)).diagonal
+    mass = curvatures.reshape(X.shape[0], -1).mean(axis=1)
+    center, spread = location_and_spread(X, mass) if mass.any() else np.zeros((2, X.shape[1]))
+    absorbs_shift = problem.intercept or not problem.family.has_intercept
+    squares = spread**2 if absorbs_shift else spread**2 + center**2
+    return float(mass.sum() * squares[~problem.unpenalized].sum()) or 1.0
 
 
 def share_for_small_columns(problem: Problem, l1_ratio: float) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray as Array
 
+from sglmg_cvx.learn.graph.adaptive import sizes_by_column
 from sglmg_cvx.learn.saved import without_rows
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.reports import Report, aligned, listing
@@ -22,15 +23,23 @@ MOST_LINES = 40
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary(Report):
-    """It prints as a report, and holds three DataFrames.
+    """A fit by name. It prints as a report, and holds three DataFrames.
 
-    - `coefficients`: every column's `coef`, and the active `groups` that hold it.
-    - `active_groups`: `size`, `weight`, `length` (||W_j||), `members`, and the groups `identical` to it.
-    - `sharing_groups`: inactive groups that hold some nonzero coefficient, with how many (`nonzero`).
+    Attributes
+    ----------
+    coefficients : pandas.DataFrame
+        Every column's `coef`, and the active `groups` that hold it. With several classes or responses, each
+        has a column "coef:name".
+    active_groups : pandas.DataFrame
+        `size`, `weight`, `length` (the norm of W_j), `members`, and the groups `identical` to it.
+    sharing_groups : pandas.DataFrame
+        Inactive groups that hold some nonzero coefficient, with how many (`nonzero`).
+    notes : tuple of str
+        What the report says about the graph, the scaling and the search.
     """
 
     solution: Solution
-    intercept: float
+    intercept: Any
     coefficients: pd.DataFrame
     active_groups: pd.DataFrame
     sharing_groups: pd.DataFrame
@@ -45,15 +54,16 @@ class Summary(Report):
     @property
     def ranking(self) -> Array:
         """The positions of the nonzero coefficients, largest first in the units that were penalised."""
-        sizes = np.abs(self.solution.coef)
+        sizes = sizes_by_column(self.solution.coef)
         return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
 
     def text(self, most: int | None = MOST_LINES) -> str:
         """The report, with at most `most` lines in each table."""
-        problem, coef = self.solution.problem, self.coefficients["coef"]
+        problem, coef = self.solution.problem, self.coefficients.drop(columns="groups")
         ridge = f", ridge = {problem.ridge.max():.6g}" if problem.ridge.any() else ""
         nonzero = coef.iloc[self.ranking]
-        order = "largest" if np.array_equal(coef, self.solution.coef) else "largest per standard deviation"
+        is_as_solved = np.array_equal(coef.to_numpy().ravel(), self.solution.coef.ravel())
+        order = "largest" if is_as_solved else "largest per standard deviation"
         groups = [
             (name, f"size {row['size']:<4} ||W_j|| = {row['length']:.4g}{_identical(row['identical'])}")
             for name, row in self.active_groups.iterrows()
@@ -72,17 +82,20 @@ class Summary(Report):
                 f"Not active, but sharing a member with these: {listing(list(self.sharing_groups.index))}"
             )
             lines.append(textwrap.fill(sharing, 110, subsequent_indent="  "))
-        values = [("(intercept)", self.intercept)] * problem.intercept + list(nonzero.items())
+        values = [("(intercept)", *np.ravel(self.intercept))] * problem.intercept + list(nonzero.itertuples())
+        cells = [(name, *(f"{value: .6g}" for value in row)) for name, *row in values]
+        headings = [("", *(f" {name.removeprefix('coef:')}" for name in coef))] * (coef.shape[1] > 1)
         lines.append(f"\nNonzero coefficients: {len(nonzero):,} of {len(coef):,}, {order} first")
-        lines += _aligned([(name, f"{value: .6g}") for name, value in values], most)
+        lines += _aligned(headings + cells, most)
         return "\n".join([*lines, "", str(self.solution.certificate)])
 
 
-def labels_note(labels: Sequence[object]) -> list[str]:
+def labels_note(labels: Sequence[object], family: Any = "binomial") -> list[str]:
     """Which way the signs point, unless the labels say so themselves."""
-    if list(labels) in ([], [0, 1], ["0", "1"]):
+    if len(labels) != 2 or list(labels) in ([0, 1], ["0", "1"]) or family == "multinomial":
         return []
-    return [f"Coefficients are log odds of {listing(labels[1:])} against {listing(labels[:1])}."]
+    scale = "log odds" if family == "binomial" else "probits"
+    return [f"Coefficients are {scale} of {listing(labels[1:])} against {listing(labels[:1])}."]
 
 
 def coverage_note(problem: Problem, sources: Array, is_graph: bool) -> str:
@@ -99,16 +112,23 @@ def _identical(names: tuple) -> str:
     return f"  (identical to {listing(names, 3)})" if names else ""
 
 
-def _aligned(rows: Sequence[tuple[object, str]], most: int | None) -> list[str]:
+def _aligned(rows: Sequence[tuple], most: int | None) -> list[str]:
     lines = [f"  {line}" for line in aligned(rows[:most])]
     return lines + [f"  and {len(rows) - len(lines):,} more"] * (len(rows) > len(lines))
 
 
-def summarize(solution: Solution, intercept: float, coef: Array, notes: Sequence[str] = ()) -> Summary:
-    """`intercept` and `coef` are the solution's, in the units to report."""
+def summarize(
+    solution: Solution, intercept: Any, coef: Array, notes: Sequence[str], responses: Sequence
+) -> Summary:
+    """`intercept` and `coef` are the solution's, in the units to report. `responses` name its rows."""
+    by_heading = (
+        {"coef": coef}
+        if coef.ndim == 1
+        else {f"coef:{x}": row for x, row in zip(responses, coef, strict=True)}
+    )
     problem, active = solution.problem, solution.active_groups
     groups, columns, labels = problem.groups, problem.feature_names, problem.group_names
-    holders: list[tuple] = [()] * len(coef)
+    holders: list[tuple] = [()] * len(columns)
     for j in active:
         for k in groups[j][~problem.unpenalized[groups[j]]]:
             holders[k] += (labels[j],)
@@ -120,17 +140,17 @@ def summarize(solution: Solution, intercept: float, coef: Array, notes: Sequence
     twins: dict[int, tuple] = dict.fromkeys(active.tolist(), ())
     for j in np.flatnonzero(twin):
         twins[stands_for[j]] += (labels[j],)
-    nonzero = groups.sums((coef != 0) & ~problem.unpenalized).astype(int)
+    nonzero = groups.sums(np.atleast_2d(coef).any(axis=0) & ~problem.unpenalized).astype(int)
     sharing = np.flatnonzero(inactive & ~twin & (nonzero > 0))
 
     def index(names: Sequence, name: str) -> pd.Index:
         return pd.Index(list(names), name=name, tupleize_cols=False)
 
-    coefficients = pd.DataFrame({"coef": coef, "groups": holders}, index=index(columns, "column"))
+    coefficients = pd.DataFrame(by_heading | {"groups": holders}, index=index(columns, "column"))
     active_columns = {
         "size": groups.sizes[active],
         "weight": problem.group_weights[active],
-        "length": np.sqrt(solution.latent[active].power(2).sum(axis=1)),
+        "length": solution.lengths[active],
         "members": [tuple(columns[k] for k in groups[j]) for j in active],
         "identical": list(twins.values()),
     }

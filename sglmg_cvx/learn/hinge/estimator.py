@@ -8,7 +8,7 @@ import numpy as np
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
-from sglmg_cvx.learn.base import Classifier
+from sglmg_cvx.learn.classifier import Classifier
 from sglmg_cvx.learn.hinge.solver import fit_hinge
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.threads import quiet_and_serial

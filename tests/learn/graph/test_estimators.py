@@ -168,7 +168,8 @@ def test_the_summary_of_the_null_model():
     [
         ({"alpha": -1}, "alpha must be"),
         ({"l1_ratio": 2}, "l1_ratio must be"),
-        ({"family": "binomial"}, "Use GraphClassifier"),
+        ({"family": "probit"}, "Use GraphClassifier"),
+        ({"family": "cox"}, "Use GraphSurvival"),
         ({"family": "poisson"}, "y must be at least 0"),
         ({"graph": "edges.csv"}, "read_graph"),
         ({"graph_params": {"alpha": 0.1}}, "graph_params needs"),
