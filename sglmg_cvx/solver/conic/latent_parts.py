@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ class LatentParts(Sequence[cp.Expression]):
         self._count, self._weights = len(groups), weights
         self.ids = np.flatnonzero(np.isfinite(weights) & (groups.sizes > 0))
         self.groups = groups.take(self.ids)
+        self.shape: tuple[int, ...] = (groups.n_columns,)  # of each part; a matrix is filled row by row
         self.entries = cp.Variable(max(len(self.groups.members), 1), name="W")
 
     def __len__(self) -> int:
@@ -31,7 +33,8 @@ class LatentParts(Sequence[cp.Expression]):
     def __getitem__(self, j: Any) -> Any:
         if isinstance(j, slice):
             return [self[i] for i in range(len(self))[j]]
-        return self._sum_of(np.flatnonzero(self.ids == range(len(self))[j]))
+        part = self._sum_of(np.flatnonzero(self.ids == range(len(self))[j]))
+        return cp.reshape(part[: math.prod(self.shape)], self.shape, order="C")
 
     def _sum_of(self, chosen: Array) -> cp.Expression:
         positions, _ = self.groups.entries(chosen)

@@ -4,10 +4,12 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import sglmg_cvx as sg
 from sglmg_cvx.solver.conic.rescaled import solve_conic
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, response
+from tests.every_loss import LOSSES, problem_of
 
 TIGHT = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-12) | {"max_step_fraction": 0.8}
 pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
@@ -64,3 +66,47 @@ def test_the_pieces_add_up_to_the_problem():
     assert rebuilt.solve(solver=cp.CLARABEL) == pytest.approx(certified.objective, abs=1e-7)
     assert model.norm.value == pytest.approx(problem.group_weights @ certified.lengths, abs=1e-3)
     assert_allclose(model.eta.value, certified.intercept + X @ certified.coef + X[:, 5], atol=1e-3)
+
+
+COLUMN_TERMS = {"l1_weights": 0.3, "bounds": (-0.1, np.inf), "ridge": 0.05}
+
+
+@pytest.mark.parametrize("terms", [{}, COLUMN_TERMS], ids=["plain", "column terms"])
+@pytest.mark.parametrize("name", LOSSES)
+def test_every_loss_has_the_proved_optimum_or_says_that_it_has_no_conic_form(name, terms):
+    problem = problem_of(name, n=24, **terms)
+    certified = sg.solve(problem, 0.3 * problem.lambda_max, method="literal")
+    if problem.data.loss.conic_size is None:
+        assert (certified.method, certified.status) == ("newton", None)
+        with pytest.raises(sg.InputError, match="no conic form"):
+            sg.latent_model(problem, certified.lam)
+        return
+    assert certified.method == "literal"
+    model = sg.latent_model(problem, certified.lam)
+    proved = sg.certify(model.problem)
+    assert proved.lower <= certified.objective <= proved.upper
+    assert_allclose(model.beta.value, certified.coef, atol=3e-3)
+    assert_allclose(model.intercept.value, certified.intercept, atol=3e-3)
+    assert_allclose(sum(part.value for part in model.W), model.beta.value, atol=1e-9)
+    assert_allclose(model.eta.value, model.intercept.value + problem.X @ model.beta.value + problem.offset)
+    start = solve_conic(problem.data, certified.lam, np.arange(len(problem.groups)), 1e-9)
+    assert_allclose(problem.unflattened(start.intercept, start.coef)[1], certified.coef, atol=3e-3)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csc_array])
+def test_column_terms_follow_the_change_of_units(kind):
+    design, y = X * (np.abs(X) > 0.5) * np.r_[300, np.full(29, 40)], response("gaussian") * 7
+    terms = {"l1_weights": np.r_[20, np.full(29, 0.5)], "bounds": (-0.05, 0.06), "unpenalized": [0]}
+    problem = base_problem("gaussian", X=kind(design), y=y, **terms)
+    certified = sg.solve(problem, 0.1 * problem.lambda_max, method="newton")
+    assert certified.coef.min() == -0.05
+    assert_allclose(
+        solve_conic(problem.data, certified.lam, np.arange(30), 1e-10).coef, certified.coef, atol=1e-5
+    )
+
+
+def test_a_model_that_would_outgrow_memory_is_refused():
+    times = np.column_stack([np.arange(1.0, 3001), np.ones(3000)])
+    problem = sg.Problem(np.random.default_rng(0).standard_normal((3000, 5)), times, family="cox")
+    with pytest.raises(sg.InputError, match="20,000,000 coefficients"):
+        sg.latent_model(problem, 0.1)
