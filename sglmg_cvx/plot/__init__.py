@@ -12,8 +12,9 @@ from sglmg_cvx.plot.explorer import explore
 from sglmg_cvx.plot.network import active_graph
 from sglmg_cvx.plot.parts import decomposition
 from sglmg_cvx.plot.paths import coefficient_path, cross_validation
-from sglmg_cvx.plot.resampling import selection
+from sglmg_cvx.plot.resampling import comparison, selection
 from sglmg_cvx.plot.selected import active_groups, coefficients, subnetwork
+from sglmg_cvx.plot.survival import survival_curves
 
 __all__ = [
     "active_graph",
@@ -22,6 +23,7 @@ __all__ = [
     "coefficient_path",
     "coefficients",
     "compare_balls",
+    "comparison",
     "component",
     "components",
     "cross_validation",
@@ -30,5 +32,6 @@ __all__ = [
     "selection",
     "subgradient",
     "subnetwork",
+    "survival_curves",
     "unit_ball",
 ]

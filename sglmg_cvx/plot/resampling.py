@@ -7,7 +7,7 @@ from typing import Any
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import flag, whole_number
 from sglmg_cvx.plot.selected import MOST_NAMES
-from sglmg_cvx.plot.style import BLUE, axes_or_new, inches, plain
+from sglmg_cvx.plot.style import BLUE, GREY, INK, axes_or_new, inches, plain
 
 
 def selection(frequencies: Any, ax: Any = None, *, top: int = 15, groups: bool = False) -> Any:
@@ -50,4 +50,42 @@ def selection(frequencies: Any, ax: Any = None, *, top: int = 15, groups: bool =
     ax.set_yticks(range(len(leaders)), labels, fontsize="small")
     ax.set(xlim=(0, 1), ylim=(len(leaders) - 0.5, -0.5))
     ax.set_xlabel(f"share of {len(frequencies.selected)} resamples that select it")
+    return ax
+
+
+def comparison(result: Any, ax: Any = None) -> Any:
+    """Does the graph help? The held-out loss with no graph and with rewired ones, less that with the graph.
+
+    A bar spans one standard error on each side of the mean, and the grey dots are the folds.
+
+    Parameters
+    ----------
+    result : GraphComparison
+        From `compare_graph`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> data = sg.datasets.paper_example(1, n=100, p=20)
+    >>> result = sg.compare_graph(sg.GraphClassifier(data.graph, alpha=0.05), data.X, data.y, n_rewired=1)
+    >>> [label.get_text() for label in sg.plot.comparison(result).get_yticklabels()]
+    ['no graph', 'rewired']
+    """
+    if not hasattr(result, "losses"):
+        raise InputError(f"result must come from compare_graph; got {type(result).__name__}.")
+    table, folds = result.table().drop(index="graph"), result.losses
+    ax = axes_or_new(ax, (6.4, 2.4))
+    for row, others in enumerate([folds.iloc[:, 1:2], folds.iloc[:, 2:]][: len(table)]):
+        ax.plot(others.mean(axis=1) - folds["graph"], [row + 0.2] * len(folds), ".", color=GREY)
+    errors = {"xerr": table["difference_error"], "fmt": "o", "color": BLUE, "capsize": 4}
+    ax.errorbar(table["difference"], range(len(table)), **errors)
+    ax.axvline(0, color=INK, linewidth=1)
+    ax.set_yticks(range(len(table)), table.index)
+    ax.set(ylim=(len(table) - 0.4, -0.5), xlabel=f"held-out {plain(result.loss_name)}, less the graph's")
+    ax.set_title("Right of the line, the graph does better", fontsize="medium")
     return ax
