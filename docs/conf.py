@@ -10,6 +10,7 @@ import sglmg_cvx
 project = html_title = "sglmg_cvx"
 release = sglmg_cvx.__version__
 html_theme = "furo"
+html_math_renderer = "mathml"
 html_show_copyright = False
 extensions = [
     "myst_parser",
@@ -17,6 +18,7 @@ extensions = [
     "sphinx.ext.autosummary",
     "sphinx.ext.napoleon",
     "contents",
+    "mathml",
 ]
 exclude_patterns = ["_build"]
 

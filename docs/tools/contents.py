@@ -55,6 +55,8 @@ def entry(module, name):
 
 
 def reference_page(title, module, names):
+    # What users call comes first, and then the results, whose docstrings list no parameters.
+    names = sorted(names, key=lambda name: "Parameters\n" not in (getattr(module, name).__doc__ or ""))
     summary = "".join(f"   {name}\n" for name in names if not inspect.ismodule(getattr(module, name)))
     head = f"{title}\n{'=' * len(title)}\n\n.. currentmodule:: {module.__name__}\n"
     table = f".. autosummary::\n   :nosignatures:\n\n{summary}"
