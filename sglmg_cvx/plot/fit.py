@@ -51,5 +51,6 @@ def fit_of(source: Any, argument: str = "model") -> Fit:
     solution = getattr(source, "solution_", source)
     coef = solution.coef.reshape(len(solution.coef), -1)
     classes = getattr(source, "classes_", getattr(solution.problem, "classes", None))
-    responses = [f"response {k}" for k in range(coef.shape[1])] if classes is None else list(classes)
+    names = getattr(source, "response_names_", None) if classes is None else classes
+    responses = [f"response {k}" for k in range(coef.shape[1])] if names is None else list(names)
     return Fit(solution, coef, responses[-coef.shape[1] :], bool(getattr(source, "standardize", False)))

@@ -147,6 +147,8 @@ def cross_validation(model: Any, ax: Any = None) -> Any:
             f"model must be a fitted CV estimator, such as GraphRegressorCV; got {type(model).__name__}"
             f"{' before fit' * hasattr(model, 'alphas')}."
         )
+    from sglmg_cvx.learn.scores import loss_name  # the other figures do not load scikit-learn
+
     alphas, finite = model.alphas_, np.isfinite(model.cv_mean_)
     mean, spread = (np.where(finite, x, np.nan) for x in (model.cv_mean_, model.cv_standard_error_))
     ax = axes_or_new(ax)
@@ -162,18 +164,10 @@ def cross_validation(model: Any, ax: Any = None) -> Any:
     if best != model.alpha_:
         ax.axvline(best, color=INK, linewidth=1, linestyle=":", label=f"least loss: {best:.3g}")
     lam_axis(ax, alphas)
-    ax.set_ylabel(f"held-out {_loss_name(model.scoring)}")
+    ax.set_ylabel(f"held-out {plain(loss_name(model.scoring))}")
     counted = np.unique(np.linspace(0, len(alphas) - 1, 10).round().astype(int))
     top = ax.secondary_xaxis("top", xlabel="selected predictors")
     top.set_xticks(alphas[counted], [len(fit_of(model.path_.solutions[i]).ranking) for i in counted])
     top.minorticks_off()
     ax.legend(frameon=False, fontsize="small")
     return ax
-
-
-def _loss_name(scoring: Any) -> str:
-    from sglmg_cvx.learn.scores import ROW_LOSSES
-
-    if scoring in ROW_LOSSES:
-        return scoring.replace("_", " ")
-    return f"{plain(scoring, None) if isinstance(scoring, str) else 'score'}, sign reversed"

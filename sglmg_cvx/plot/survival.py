@@ -63,7 +63,7 @@ def survival_curves(
         raise InputError(
             f"model must be a fitted GraphSurvival or GraphSurvivalCV; got {type(model).__name__}."
         )
-    times = np.unique(model.baseline_hazard_["time"])
+    times = np.unique(model.baseline_hazard_["time"]) if model.baseline_is_exact_ else model.times_
     times = np.unique(np.quantile(times, np.linspace(0, 1, _MOST_TIMES), method="nearest"))
     curves = model.predict_survival(X, times, offset, strata)
     observed = None if y is None else _times_and_events(model, X, y, len(curves))
