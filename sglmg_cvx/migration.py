@@ -81,7 +81,7 @@ def upgraded(state: dict[str, Any]) -> dict[str, Any]:
         state |= {"active_groups": point.pop("groups"), **point}
     if "excess_upper" in state:  # an audit, whose verdict was then measured against the certificate's scale
         scale = state["reference"].certificate.scale
-        state |= {"size": scale, "allowed": state["tol"] * scale}
+        state |= {"size": scale, "allowed": state["tol"] * scale, "lam": state["reference"].lam}
     return state
 
 

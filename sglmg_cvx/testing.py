@@ -6,11 +6,10 @@ from typing import Any
 
 from sglmg_cvx.checks.audit.verdict import audit
 from sglmg_cvx.checks.duplicated import Duplicated, duplicate
-from sglmg_cvx.checks.report import PathAudit
-from sglmg_cvx.checks.scorecard import Score, Scorecard, scorecard
+from sglmg_cvx.checks.scorecard import Demands, Score, Scorecard, scorecard
 from sglmg_cvx.datasets.reference.export import export_reference_problems
+from sglmg_cvx.datasets.reference.reading import read_reference_problems
 from sglmg_cvx.datasets.reference.suite import ReferenceProblem, reference_problems
-from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.solver.problem import Problem
 
 __all__ = [
@@ -21,6 +20,7 @@ __all__ = [
     "assert_optimal",
     "duplicate",
     "export_reference_problems",
+    "read_reference_problems",
     "reference_problems",
     "scorecard",
 ]
@@ -32,25 +32,41 @@ def assert_optimal(
     coef: Any = None,
     intercept: Any = None,
     *,
-    latent: Any = None,
-    tol: float = 1e-8,
     coef_tol: float | None = None,
     same_support: bool = False,
+    **options: Any,
 ) -> Any:
-    """Raise an `AssertionError` that explains, unless the answer's relative excess is proved at most `tol`.
+    """Raise an `AssertionError` that explains, unless `audit` proves the answer optimal.
 
-    The arguments are those of `audit`, for one lam or a path, and so is the result. Two more demands compare
-    the answer with our float64 optimum: `coef_tol` on the largest absolute error of a coefficient or the
-    intercept, and `same_support` on which coefficients are exactly zero.
+    Parameters
+    ----------
+    problem, lam, coef, intercept
+        As in `audit`, for one lam or a path.
+    coef_tol : float, optional
+        Also demand that no coefficient or intercept is further than this from our float64 optimum.
+    same_support : bool
+        Also demand that the same coefficients are exactly zero as in our float64 optimum.
+    **options
+        The other keywords of `audit`, such as `latent` and `tol`.
+
+    Returns
+    -------
+    Audit or PathAudit
+        What `audit` gave.
+
+    Examples
+    --------
+    >>> import sglmg_cvx as sg
+    >>> from sglmg_cvx.testing import assert_optimal
+    >>> problem = sg.Problem([[1, 0], [0, 1]], [4, 0], intercept=False)
+    >>> assert_optimal(problem, 0.5, [3, 0], same_support=True).verdict
+    'optimal'
     """
     __tracebackhide__ = True  # pytest then points at the caller's line
-    most = None if coef_tol is None else number(coef_tol, "coef_tol")
-    report = audit(problem, lam, coef, intercept, latent=latent, tol=tol)
+    demands = Demands.checked(coef_tol, same_support)
+    report = audit(problem, lam, coef, intercept, **options)
     if not report.passed:
         raise AssertionError(f"The answer is not proved optimal.\n{report}")
-    for single in report if isinstance(report, PathAudit) else [report]:
-        if most is not None and not max(single.coef_error, single.intercept_error) <= most:
-            raise AssertionError(f"The objective passes, but an error exceeds coef_tol = {most:g}.\n{single}")
-        if same_support and (single.wrongly_zero or single.wrongly_nonzero):
-            raise AssertionError(f"The objective passes, but the support differs.\n{single}")
+    for complaint, single in demands.unmet(report):
+        raise AssertionError(f"The objective passes, but {complaint}.\n{single}")
     return report

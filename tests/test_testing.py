@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.linear_model import Lasso
 
 import sglmg_cvx as sg
@@ -66,14 +67,73 @@ def test_the_layout():
     assert copies.fold([[1, 2, 4, 8], [0, 0, 0, 1]]).tolist() == [[4, 9, 2], [0, 1, 0]]
     with pytest.raises(sg.InputError, match="Transpose"):
         copies.fold(np.ones((4, 2)))
-    with pytest.raises(sg.InputError, match="no ridge term"):
-        duplicate(sg.Problem(np.eye(3), [1, 2, 3], groups=[[1, 2], [0, 1]], ridge=1))
+    for term, options in {"ridge": {"ridge": 1, "family": "poisson"}, "bound": {"bounds": (0, 1)}}.items():
+        with pytest.raises(sg.InputError, match=f"no {term}.*column 1"):
+            duplicate(sg.Problem(np.eye(3), [1, 2, 3], groups=[[1, 2], [0, 1]], **options))
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("gaussian-ridge", {}),
+        ("gaussian-ridge", {"intercept": False}),
+        ("gaussian-sample-weights", {"ridge": np.arange(12) % 3, "offset": np.linspace(0, 1, 60)}),
+        ("multi-gaussian-unpenalized", {"ridge": 0.5}),
+        ("multinomial-l1-weights", {"bounds": (0, None)}),
+        ("cox-l1-weights", {}),
+    ],
+)
+@pytest.mark.parametrize("form", [np.array, sparse.csc_array])
+def test_the_duplicated_problem_has_the_same_optimum(name, changes, form):
+    (case,) = reference_problems(name)
+    problem = case.problem._changed(X=form(case.problem.X + 1), **changes)
+    copies, best = duplicate(problem), exact(problem, case.lam)
+    names = "X y groups group_weights sample_weight offset intercept unpenalized ridge l1_weights bounds"
+    disjoint = sg.Problem(family=problem.family, **{key: getattr(copies, key) for key in names.split()})
+    theirs = exact(disjoint, case.lam)
+    assert theirs.objective == pytest.approx(best.objective, rel=1e-11)
+    np.testing.assert_allclose(copies.fold(theirs.coef), best.coef, atol=1e-9)
+    assert_optimal(problem, case.lam, intercept=theirs.intercept, latent=theirs.coef)
+    assert sparse.issparse(copies.X) == (form is not np.array and not problem.ridge.any())
 
 
 def test_our_own_solver_passes_everything(capsys):
-    card = scorecard(exact, tol=1e-12)
+    card = scorecard(path_solver=sg.solve_path, tol=1e-12, coef_tol=1e-12, same_support=True)
     assert card, card
-    assert "Passed: 61 of 61 optimal" in capsys.readouterr().out
+    assert "Passed: 385 of 385 optimal" in capsys.readouterr().out
+
+
+def test_paths_go_to_the_path_solver_or_else_lam_by_lam():
+    calls, names = [], ["poisson-path", "poisson-lams"]
+
+    def one(problem, lam):
+        calls.append(np.size(lam))
+        return (sg.solve_path if np.ndim(lam) else exact)(problem, lam)
+
+    assert scorecard(one, names, path_solver=one, quiet=True)
+    assert scorecard(one, names, quiet=True)
+    assert calls == [1, 8, *[1] * 9]
+    stale = scorecard(problems=names, path_solver=lambda q, lams: sg.solve_path(q, lams[[0] * len(lams)]))
+    assert [score.verdict for score in stale] == ["optimal", "suboptimal"]
+
+
+def test_the_stricter_demands_on_a_scorecard(solution):
+    answers = {"binomial-path": (solution.coef + 1e-11, solution.intercept)}
+    for demands, note in [({}, ""), ({"coef_tol": 1e-12}, "coef_tol"), ({"same_support": True}, "support")]:
+        card = scorecard(answers, ["binomial-path", "binomial-lasso"], quiet=True, **demands)
+        assert [score.verdict for score in card] == ["inaccurate" if demands else "optimal", "skipped"]
+        assert (card.passed, note in card["binomial-path"].note) == (not demands, True)
+    with pytest.raises(sg.InputError, match="named after a problem"):
+        scorecard(answers, "binomial-lasso")
+
+
+def test_an_error_comes_with_its_traceback():
+    def fragile(problem, lam):
+        return problem.X[99]
+
+    card = scorecard(fragile, "gaussian-path", quiet=True)
+    assert "return problem.X[99]" in card["gaussian-path"].traceback
+    assert "in fragile" in str(card)
 
 
 def test_scikit_learns_lasso_passes_and_fails_at_twice_the_alpha():

@@ -77,6 +77,8 @@ class Audit(Report):
 
     Attributes
     ----------
+    lam : float
+        As it was given.
     verdict : str
         "optimal", "suboptimal", "undecided", or "invalid" for an objective that is not finite.
     excess_lower, excess_upper : float
@@ -101,6 +103,7 @@ class Audit(Report):
     ('suboptimal', 0.25, 1.75)
     """
 
+    lam: float
     verdict: str
     tol: float
     excess_lower: float
@@ -113,11 +116,6 @@ class Audit(Report):
     wrongly_zero: Names
     wrongly_nonzero: Names
     reference: Solution
-
-    @property
-    def lam(self) -> float:
-        """The lam of the reference."""
-        return self.reference.lam
 
     @property
     def passed(self) -> bool:

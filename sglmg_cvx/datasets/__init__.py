@@ -10,6 +10,7 @@ from sglmg_cvx.datasets.measures import (
 )
 from sglmg_cvx.datasets.paper import PaperExample, paper_example
 from sglmg_cvx.datasets.reference.export import export_reference_problems
+from sglmg_cvx.datasets.reference.reading import read_reference_problems
 from sglmg_cvx.datasets.reference.suite import ReferenceProblem, reference_problems
 from sglmg_cvx.datasets.slides import AdditiveExample, additive_example
 
@@ -25,6 +26,7 @@ __all__ = [
     "nonzero_match_ratio",
     "paper_example",
     "prediction_error",
+    "read_reference_problems",
     "reference_problems",
     "zero_match_ratio",
 ]

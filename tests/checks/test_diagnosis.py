@@ -94,9 +94,9 @@ def test_a_factor_on_lam_is_estimated(problem, factor):
 def test_a_factor_that_gives_the_null_model_is_bounded_not_estimated(problem):
     for diagnosis in diagnoses(problem, lambda q, lams: fit(q, lams * N)):
         assert (diagnosis.cause, diagnosis.factor, diagnosis.alternatives) == (
-            "lambda factor",
+            "null model",
             None,
-            ("unconverged",),
+            ("lambda factor", "missing groups", "unconverged"),
         )
         assert "a factor of n" in diagnosis.message
 

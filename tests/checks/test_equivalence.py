@@ -109,7 +109,7 @@ def test_a_solver_that_is_off_by_a_hundredth_of_a_percent_is_caught(case, monkey
 
 def test_the_textbook_solver_never_reads_the_groups():
     source = open(textbook.__file__).read()  # noqa: SIM115
-    assert not re.search(r"\.groups|group_weights|\.roles|\.design", source)
+    assert not re.search(r"\.groups|group_weights|\.roles|penalty\.weights", source)
 
 
 @given(st.integers(0, 10**6))

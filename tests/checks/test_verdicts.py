@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sglmg_cvx as sg
-from sglmg_cvx.checks.audit import verdict
+from sglmg_cvx.checks.audit import references, verdict
 from sglmg_cvx.checks.propositions import textbook
 from sglmg_cvx.testing import ReferenceProblem, assert_optimal, scorecard
 from tests.base_data import ETA, PATH, X, base_problem, response
@@ -63,14 +63,14 @@ def test_bounds_that_cross_are_an_error():
     best = sg.solve(base_problem(), 0.05)
     high = sg.Certificate(best.objective + 0.05, best.objective + 0.05, 0.0, 0.0, best.certificate.scale)
     forged = sg.Solution(best.problem, best.lam, best.point, best.witness, high)
-    with pytest.raises(sg.CertificationError, match="cross"):
+    with pytest.raises(sg.CertificationError, match="contradicts itself"):
         sg.audit(best.problem, 0.05, best.coef, best.intercept, reference=forged)
 
 
 def test_a_reference_is_reused_and_the_diagnosis_waits_until_it_is_read(monkeypatch):
     problem, calls, diagnose = base_problem(), [], verdict.diagnose
     best, other = sg.solve_path(problem, [0.05, 0.1])
-    monkeypatch.setattr(verdict, "solve_path", None)
+    monkeypatch.setattr(references, "solve_path", None)
     monkeypatch.setattr(verdict, "diagnose", lambda *given: calls.append(1) or diagnose(*given))
     iterate = other.coef.copy()
     first = sg.audit(problem, 0.05, iterate, other.intercept, reference=best)

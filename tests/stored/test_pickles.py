@@ -83,7 +83,6 @@ def classes_named(data):
     return {name for name in named if name.startswith("sglmg_cvx")}
 
 
-@pytest.mark.xfail(reason="The scorecard is not yet Stored.")
 def test_new_pickles_name_nothing_internal():
     named = set().union(*(classes_named(pickle.dumps(value)) for value in everything().values()))
     assert named == {"sglmg_cvx.restore", "sglmg_cvx.errors.CertificationError"}

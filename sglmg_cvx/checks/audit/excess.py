@@ -10,14 +10,13 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.checks.audit.optimum import ARB_BITS, costs_of, optima_of, tighten
-from sglmg_cvx.errors import CertificationError
+from sglmg_cvx.checks.audit.optimum import ARB_BITS, costs_of, optima_of, ridges_of, tighten
+from sglmg_cvx.model.arithmetic import Balls
 from sglmg_cvx.norm.multiplicative_updates import improved, with_noise_added
 from sglmg_cvx.norm.norm_solver import FULL_PRECISION, NormSolver, Split
 from sglmg_cvx.norm.precise_witness import precise_witness
 from sglmg_cvx.proof.balls.scalars import float_above, float_below, to_arb
-from sglmg_cvx.proof.bounds import Evaluator, evaluating
-from sglmg_cvx.proof.certificate import DEFAULT_BITS
+from sglmg_cvx.proof.certificate import DEFAULT_BITS, arithmetic, require_ordered
 from sglmg_cvx.proof.excess import INFINITE, latent_objective, summed_objective
 from sglmg_cvx.solver.solution import Solution
 
@@ -28,12 +27,11 @@ _MOST_STRAY_ENTRIES = 40
 
 
 class Excess:
-    """Proved bounds on P(answer) - optimum, for finite answers and our solutions of one problem."""
+    """Proved bounds on P(answer) - optimum, for finite answers and our solutions at the same lams."""
 
     def __init__(self, norm_solver: NormSolver, answers: Answers, solutions: Sequence[Solution]) -> None:
         self.norm_solver, self.answers, self.solutions = norm_solver, answers, solutions
-        self.data = solutions[0].problem.data
-        self.optima = optima_of(self.data, solutions)
+        self.optima = optima_of(solutions)
         self.lower, self.upper = np.zeros(len(answers)), np.full(len(answers), math.inf)
         self.noisy = np.zeros(0, dtype=int)
         self.split = self._first_split() if answers.latent is None else None
@@ -53,7 +51,7 @@ class Excess:
     def _is_open(self, i: int, tol: float, floor: float) -> bool:
         """Whether the verdict is undecided, or the excess or the optimum's size is not yet known to 1%."""
         lower, upper, (passes, fails) = self.lower[i], self.upper[i], self.optima[i].allowed(tol)
-        smallest, largest = self.optima[i].sizes()
+        smallest, largest = self.optima[i].sizes
         loose = upper > lower * (1 + TIGHTNESS) and upper > min(floor, passes)
         return loose or (lower <= fails and upper > passes) or largest > smallest * (1 + TIGHTNESS)
 
@@ -63,13 +61,13 @@ class Excess:
         In large units the absolute figure needs Newton beyond float64. A path is spared that where an answer
         is our own up to rounding, so that its excess lies far below the figure anyway.
         """
-        data, answers, scale = self.data, self.answers, self.solutions[0].certificate.scale
-        ours = Answers.of(self.solutions)
-        residuals = np.array([x.witness for x in self.solutions], dtype=float)
-        moved, curvature = answers.coef - ours.coef, data.family.curvature(residuals, data.statistic)
-        in_loss = (curvature * (answers.eta(data) - ours.eta(data)) ** 2) @ data.v
-        in_norm = scale * np.where(moved == 0, 0.0, (moved / ours.coef) ** 2).max(axis=1)
-        spared = (in_loss + in_norm < SMALLEST_EXCESS / 100) & (len(answers) > 1)
+        answers, scale = self.answers, self.solutions[0].certificate.scale
+        theirs, ours = (
+            np.column_stack([x.intercepts, x.coef]) for x in (answers, Answers.of(self.solutions))
+        )
+        change = np.where(theirs == ours, 0.0, np.abs(theirs / ours - 1)).max(axis=1)
+        most = change**2 * [scale + 2 * optimum.reach for optimum in self.optima]
+        spared = (most < SMALLEST_EXCESS / 100) & (len(answers) > 1)
         return SMALLEST_EXCESS * np.where(spared, scale, min(scale, 1.0))
 
     # Splitting each answer into its parts W_j, which the proof of its norm needs.
@@ -108,25 +106,25 @@ class Excess:
     def _evaluate(self, rows: Array, bits: int | None = None) -> None:
         """The answers' objective from both sides, less the optimum's. In `arb`, if `bits` is given."""
         if bits:
-            tighten(self.data, self.norm_solver, [self.solutions[i] for i in rows], bits)
-        with evaluating(self.data, bits) as evaluator:
-            for i, low, high in zip(rows, *self._objective(evaluator, rows, bool(bits)), strict=True):
+            tighten(self.norm_solver, [self.solutions[i] for i in rows], bits)
+        with arithmetic(bits) as kind:
+            for i, low, high in zip(rows, *self._objective(kind, rows, bool(bits)), strict=True):
                 optimum = self.optima[i]
+                require_ordered(optimum.least, high)
                 lower = math.inf if low == INFINITE else float_below(low - optimum.most)
                 upper = min(float_above(high - optimum.least), float_above(high - optimum.saturated))
                 self.lower[i], self.upper[i] = max(self.lower[i], lower), min(self.upper[i], upper)
-                if self.lower[i] > self.upper[i] or optimum.least > optimum.most:
-                    raise CertificationError(
-                        f"The bounds on the excess cross ({self.lower[i]:.6g} > {self.upper[i]:.6g})."
-                    )
+                require_ordered(self.lower[i], self.upper[i])
 
-    def _objective(self, evaluator: Evaluator, rows: Array, in_arb: bool) -> tuple[Array, Array]:
-        answers = self.answers[rows]
+    def _objective(self, kind: type[Balls], rows: Array, in_arb: bool) -> tuple[Array, Array]:
+        answers, ridges = self.answers[rows], ridges_of([self.solutions[i] for i in rows])
+        data = self.solutions[rows[0]].problem.data
+        given = (answers.lams, answers.intercepts, answers.coef)
         if self.split is None:
             assert answers.latent is not None
-            return latent_objective(evaluator, answers.lams, answers.intercepts, answers.latent)
+            return latent_objective(data, kind, *given, answers.latent, ridges)
         tau, witness = self.split.tau[rows], self.split.witness[rows]
         if in_arb:
             tau, witness = to_arb(tau), precise_witness(self.norm_solver, answers.coef, tau, witness)
         split = (*self.norm_solver.parts(answers.coef, tau), witness)
-        return summed_objective(evaluator, answers.lams, answers.intercepts, answers.coef, split)
+        return summed_objective(data, kind, *given, split, ridges)

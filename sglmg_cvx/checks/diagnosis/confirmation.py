@@ -3,96 +3,110 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.checks.diagnosis.suspects import Suspect, middle, ranked_suspects
-from sglmg_cvx.checks.report import Diagnosis
+from sglmg_cvx.checks.diagnosis.mistakes import PENALISED_INTERCEPT, Mistake, centred_copies, mistakes
+from sglmg_cvx.checks.diagnosis.screen import Screen, Suspect, keywords_of, middle
+from sglmg_cvx.checks.units import in_units
 from sglmg_cvx.errors import CertificationError, InputError, NoMinimizerError
 from sglmg_cvx.model.data import Data
-from sglmg_cvx.norm.norm_solver import NormSolver
+from sglmg_cvx.model.design import design_of
+from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve_path
 
-FACTOR = "lambda factor"
-# The answers' distance from a suspect's optimum, as a share of their distance from ours.
-_FITS, FITS_WITH_FREE_FACTOR, _EXACT = 0.1, 0.03, 1e-6
-_PRICE_OF_COMPLEXITY = 5  # each further mistake must improve the fit this many times
-_MOST_SOLVED = 5
+EXACT = 1e-6  # shares below this are not told apart
+_IMPROVEMENT = 0.2  # a suspect is solved only if it meets its conditions this much better than ours
+_MOST_SOLVED = 8
+_PAIRED = 4  # this many of the likeliest mistakes are tried with each other one
 
 
-class _Fit(NamedTuple):
+class Fit(NamedTuple):
+    """`share` is the answers' distance from the suspect's optimum over their distance from ours."""
+
     suspect: Suspect
     share: float
 
 
-def distance(data: Data, eta: Array, other: Array) -> Array:
-    """In the linear predictor, which is unique."""
-    return np.asarray(np.sqrt((eta - other) ** 2 @ data.v))
+def distances(data: Data, eta: Array, optimal: Array) -> Array:
+    """In the linear predictor, which is unique, and in the norm of the loss's Hessian at the optimum."""
+    pairs = zip(eta - optimal, optimal, strict=True)
+    return np.sqrt([abs(apart @ data.loss.hessian(at).times(apart)) for apart, at in pairs])
 
 
-def neighbouring_problem(
-    problem: Problem, norm_solver: NormSolver, probes: Answers, distances: Array, count: int
-) -> Diagnosis | None:
-    """The probes stand for `count` answers, and lie at these distances from our optima."""
-    fits: list[_Fit] = []
-    solved = 0
-    for suspect in ranked_suspects(norm_solver, probes):
-        if solved < _MOST_SOLVED and all(_could_rival(suspect, fit) for fit in fits):
-            solved, share = solved + 1, _share(problem, suspect, probes, distances)
-            if share <= (_FITS if suspect.factor_name else FITS_WITH_FREE_FACTOR):
-                fits.append(_Fit(suspect, max(share, _EXACT)))
-    if not fits:
-        return None
-    best = min(fits, key=lambda x: round(math.log(x.share * _PRICE_OF_COMPLEXITY**x.suspect.complexity), 3))
-    causes = _causes(best.suspect)
-    rivals = [_causes(x.suspect) for x in fits if x.share <= 3 * best.share]
-    alternatives = tuple(dict.fromkeys(" and ".join(x) for x in rivals if not set(causes) <= set(x)))
-    message = _message(best, f", judging by {len(probes)} of the {count} lams that fail" * (count > 1))
-    if alternatives:
-        message += f" This fits as well: {'; '.join(alternatives)}."
-    return Diagnosis(causes, message, None if best.suspect.factor == 1 else best.suspect.factor, alternatives)
+def neighbouring_fits(problem: Problem, probes: Answers, apart: Array) -> Iterator[list[Fit]]:
+    """First for single mistakes, and then for pairs. The probes lie `apart` from our optima."""
+    screen, known = Screen(problem, probes), list(mistakes(problem, probes))
+    ours, *suspects = screen.suspects(())
+    suspects += [suspect for mistake in known for suspect in screen.suspects((mistake,))]
+
+    def solved(candidates: Sequence[Suspect]) -> list[Fit]:
+        limit = _IMPROVEMENT * ours.mismatch if ours.mismatch < math.inf else _IMPROVEMENT
+        passing = [suspect for suspect in candidates if suspect.mismatch <= limit]
+        passing.sort(key=lambda suspect: (suspect.mismatch + EXACT) * 3**suspect.complexity)
+        return [Fit(suspect, _share(problem, suspect, probes, apart)) for suspect in passing[:_MOST_SOLVED]]
+
+    yield solved([suspect for suspect in suspects if len(suspect.mistakes) == 1])
+
+    ranked = sorted((x for x in suspects if x.mismatch < math.inf), key=lambda suspect: suspect.mismatch)
+    likeliest = list(dict.fromkeys(x.mistakes[0] for x in ranked if x.mistakes[0] in known))[:_PAIRED]
+    pairs = {
+        tuple(sorted((one, other), key=known.index)): None
+        for one in likeliest
+        for other in known
+        if _compatible(one, other)
+    }
+    with_factors = [suspect for suspect in suspects if len(suspect.mistakes) == 2]
+    yield solved(with_factors + [suspect for pair in pairs for suspect in screen.suspects(pair)])
 
 
-def _could_rival(suspect: Suspect, fit: _Fit) -> bool:
-    known = fit.suspect
-    if suspect.complexity > known.complexity or _causes(suspect) == _causes(known):
-        return fit.share > _EXACT and suspect.mismatch * _PRICE_OF_COMPLEXITY < known.mismatch
-    return suspect.mismatch <= 3 * known.mismatch + _EXACT
+def _compatible(one: Mistake, other: Mistake) -> bool:
+    regrouped = "groups" in keywords_of((one, other)) or "unpenalized" in (one.kind, other.kind)
+    return one.kind != other.kind and not (regrouped and any(x.whitening is not None for x in (one, other)))
 
 
-def _fitted(problem: Problem, lams: Array) -> Array:
-    path = solve_path(problem, lams, tol=1e-8)
-    return np.asarray(path.intercepts[:, None] + path.coefs @ problem.X[problem.rows].T)
-
-
-def _share(problem: Problem, suspect: Suspect, probes: Answers, distances: Array) -> float:
-    neighbour, data, lams = suspect.neighbour, problem.data, probes.lams * suspect.factor
+def _share(problem: Problem, suspect: Suspect, probes: Answers, apart: Array) -> float:
+    lams = probes.lams * math.prod(mistake.factor for mistake in suspect.mistakes)
     try:
-        left = distance(data, neighbour.sign * neighbour.columns.fitted, _fitted(neighbour.problem(), lams))
-        if neighbour.mistakes and suspect.factor != 1:  # the mistake must explain what the factor leaves
-            alone = distance(data, probes.eta(data) - data.offset, _fitted(problem, lams))
-            distances = np.minimum(distances, alone)
+        neighbour = problem._changed(**keywords_of(suspect.mistakes))
+        theirs = next((mistake.answers for mistake in suspect.mistakes if mistake.answers), probes)
+        eta = Answers.from_responses(neighbour, lams, *theirs.by_response(problem)).eta(neighbour.data)
+        for mistake in suspect.mistakes:
+            neighbour = _with_other_columns(neighbour, mistake)
+        path = solve_path(neighbour, lams, tol=1e-8)
     except (CertificationError, NoMinimizerError, InputError):
         return math.inf
-    return middle(left / distances)
+    left = distances(neighbour.data, eta, Answers.of(path).eta(neighbour.data))
+    # An answer that is far from both optima is not near the other one for being farther from ours.
+    return max(middle(left / np.minimum(apart, math.sqrt(path[0].certificate.scale))), EXACT)
 
 
-def _causes(suspect: Suspect) -> tuple[str, ...]:
-    return tuple(mistake.cause for mistake in suspect.neighbour.mistakes) + (FACTOR,) * (suspect.factor != 1)
-
-
-def _message(fit: _Fit, evidence: str) -> str:
-    changes = [mistake.change for mistake in fit.suspect.neighbour.mistakes]
-    if fit.suspect.factor != 1:
-        name = fit.suspect.factor_name or ""
-        changes.append(f"lam multiplied by {f'{name} = ' * ('n' in name)}{fit.suspect.factor:.6g}")
-        changes[-1] += " (no penalty, or too little to tell)" * (fit.suspect.factor == 0)
-    times = "over a million" if fit.share == _EXACT else f"{1 / fit.share:,.0f}"
-    return (
-        f"the answer solves the problem with {', and with '.join(changes)}. "
-        f"It is {times} times nearer to that optimum than to ours{evidence}."
-    )
+def _with_other_columns(problem: Problem, mistake: Mistake) -> Problem:
+    groups, n = problem.groups, len(problem.y)
+    if mistake.scale is not None:
+        return in_units(problem, mistake.scale)
+    if mistake.whitening is not None:
+        free = design_of(problem.X).columns(np.flatnonzero(problem.unpenalized))
+        X = np.hstack([centred_copies(problem) @ mistake.whitening, free])
+        apart = Groups(np.arange(len(groups.members)), groups.starts, X.shape[1])
+        none: dict[str, Any] = {"ridge": 0, "l1_weights": 0, "bounds": (-np.inf, np.inf)}
+        return problem._changed(X=X, groups=apart, unpenalized=~apart.covered(), **none)
+    if mistake.cause == PENALISED_INTERCEPT:  # a column in no group gets its own, of weight 1
+        stack: Any = sparse.hstack if sparse.issparse(problem.X) else np.hstack
+        return problem._changed(
+            X=stack([problem.X, np.ones((n, 1))]),
+            groups=replace(groups, n_columns=groups.n_columns + 1),
+            intercept=False,
+            unpenalized=np.append(problem.unpenalized, False),
+            ridge=np.append(problem.ridge, 0),
+            l1_weights=np.append(problem.l1_weights, 0),
+            bounds=np.column_stack([problem.bounds, [-np.inf, np.inf]]),
+        )
+    return problem

@@ -1,74 +1,68 @@
-"""Why an answer is wrong: the explanations, in the order that they are tried."""
+"""Why an answer is wrong: the conditions that it breaks, and the mistake that reproduces it, if one does."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.checks.diagnosis.confirmation import (
-    FACTOR,
-    FITS_WITH_FREE_FACTOR,
-    distance,
-    neighbouring_problem,
-)
-from sglmg_cvx.checks.diagnosis.mistakes import MISSING_INTERCEPT
-from sglmg_cvx.checks.diagnosis.suspects import middle
+from sglmg_cvx.checks.diagnosis.broken_conditions import broken_conditions, only_groups_missing
+from sglmg_cvx.checks.diagnosis.confirmation import EXACT, Fit, distances, neighbouring_fits
+from sglmg_cvx.checks.diagnosis.readouts import readout_fits
+from sglmg_cvx.checks.diagnosis.screen import FACTOR, middle
+from sglmg_cvx.checks.propositions.conditions import Conditions, parts_of
 from sglmg_cvx.checks.report import Audit, Diagnosis
-from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
-from sglmg_cvx.norm.norm_solver import NormSolver
+from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.threads import quiet_and_serial
+
+# Shares, as in `Fit`. An answer with k independent numbers lands within a share s of a given point by a
+# chance of about s^k, so fewer numbers must agree to more digits.
+_CONVERGED, _CHANCE = 0.01, 1e-6
+_WORTH_A_HINT = 0.1
+_PRICE_OF_COMPLEXITY = 10  # each further mistake must improve the fit this many times
+_AS_GOOD = 3
 
 
 @quiet_and_serial()
-def diagnose(norm_solver: NormSolver, answers: Answers, audits: Sequence[Audit]) -> Diagnosis:
+def diagnose(answers: Answers, audits: Sequence[Audit]) -> Diagnosis:
     """One cause for finite answers that all failed, from three of them spread along the path."""
-    usable = answers.coef[:, norm_solver.roles.penalized].any(axis=1)
-    rows = np.flatnonzero(usable & (answers.lams > 0))
-    rows = rows if len(rows) else np.flatnonzero(usable) if usable.any() else np.arange(len(answers))
-    rows = rows[np.argsort(-answers.lams[rows], kind="stable")]
-    rows = rows[np.unique((len(rows) * np.array([0.15, 0.4, 0.7])).astype(int))]
+    worst = int(np.argmax([report.excess_lower / report.size for report in audits]))
+    problem = audits[worst].reference.problem
+    conditions = Conditions(problem.data, answers[[worst]], 1e-9)
+    rows = _probes(problem, answers, audits, worst)
     probes, reports = answers[rows], [audits[i] for i in rows]
-    optima = [report.reference for report in reports]
-    best = Answers(probes.lams, np.array([x.intercept for x in optima]), np.array([x.coef for x in optima]))
-    distances = distance(norm_solver.data, probes.eta(norm_solver.data), best.eta(norm_solver.data))
-    return (
-        (None if usable.any() else _null_answer(norm_solver.data, probes, reports, distances))
-        or _wasteful_parts(norm_solver, probes, reports)
-        or neighbouring_problem(optima[0].problem, norm_solver, probes, distances, len(audits))
-        or _no_cause(norm_solver.data, probes, best, reports)
-    )
+    found = _wasteful_parts(probes, reports) or _by_fits(problem, probes, reports, conditions)
+    where = f" at lam = {audits[worst].lam:.6g}" * (len(answers) > 1)
+    return replace(found, conditions=tuple(broken_conditions(problem, conditions, where)))
 
 
-def _null_answer(data: Data, probes: Answers, reports: list[Audit], distances: Array) -> Diagnosis | None:
-    problem, lam = reports[0].reference.problem, float(probes.lams.min())
-    null = problem.null_model.intercept + data.X @ problem.null_model.coef + data.offset
-    if not 0 < lam < problem.lambda_max < math.inf:
-        return None
-    if not middle(distance(data, probes.eta(data), null) / distances) <= FITS_WITH_FREE_FACTOR:
-        return None
-    least = problem.lambda_max / lam
-    return Diagnosis(
-        (FACTOR,),
-        f"the answer is the null model, the optimum for any lam from {least:.4g} times this one"
-        f"{', which includes a factor of n' * (least <= len(data.y))}. A solver that never left its start "
-        "gives the same; a smaller lam tells them apart.",
-        alternatives=("unconverged",),
-    )
+def _probes(problem: Problem, answers: Answers, audits: Sequence[Audit], worst: int) -> np.ndarray:
+    """Answers that are not null say the most. On an elastic net's path, each lam has its own problem."""
+    rows = np.flatnonzero([report.reference.problem is problem for report in audits])
+    telling = rows[
+        answers.coef[rows][:, problem.data.roles(1.0).penalized].any(axis=1) & (answers.lams[rows] > 0)
+    ]
+    if len(telling) == 0:
+        return np.array([worst])
+    rows = telling[np.argsort(-answers.lams[telling], kind="stable")]
+    return rows[np.unique((len(rows) * np.array([0.15, 0.4, 0.7])).astype(int))]
 
 
-def _wasteful_parts(norm_solver: NormSolver, probes: Answers, reports: list[Audit]) -> Diagnosis | None:
+def _wasteful_parts(probes: Answers, reports: list[Audit]) -> Diagnosis | None:
     if probes.latent is None:
         return None
-    data, norms = norm_solver.data, norm_solver.exactly(probes.coef).upper
-    lengths = group_lengths(data.groups, probes.latent * ~data.unpenalized[data.groups.members])
-    waste = probes.lams * (np.where(lengths > 0, lengths * data.group_weights, 0.0).sum(axis=1) - norms)
-    left = np.array([(x.excess_upper - w) / x.allowed for x, w in zip(reports, waste, strict=True)])
-    if not (middle(left) <= 1 and middle(waste / [x.excess_upper for x in reports]) > 0.99):
+    data = reports[0].reference.problem.data
+    left = []
+    for i, report in enumerate(reports):
+        given, best = (parts_of(data, answer) for answer in (probes[[i]], replace(probes[[i]], latent=None)))
+        longer = group_lengths(data.penalty.groups, given) - group_lengths(data.penalty.groups, best)
+        waste = probes.lams[i] * np.nansum(longer * data.penalty.weights)
+        left.append((report.excess_upper - waste) / min(report.allowed, report.excess_upper / 100))
+    if not middle(np.array(left)) <= 1:
         return None
     return Diagnosis(
         ("decomposition",),
@@ -77,33 +71,80 @@ def _wasteful_parts(norm_solver: NormSolver, probes: Answers, reports: list[Audi
     )
 
 
-def _no_cause(data: Data, probes: Answers, best: Answers, reports: list[Audit]) -> Diagnosis:
-    shift = probes.intercepts - best.intercepts
-    apart = distance(data, probes.coef @ data.X.T, best.coef @ data.X.T)
-    only_intercept = middle(apart / np.abs(shift)) < 1e-3
-    if only_intercept and data.intercept and not probes.intercepts.any():
-        return Diagnosis(
-            (MISSING_INTERCEPT.cause,), "the coefficients are right, but the intercept is 0 or left out."
+def _by_fits(problem: Problem, probes: Answers, reports: list[Audit], conditions: Conditions) -> Diagnosis:
+    data, optima = problem.data, [report.reference for report in reports]
+    apart = distances(data, probes.eta(data), Answers.of(optima).eta(data))
+    restricted = only_groups_missing(conditions)
+    if not probes.coef[:, data.roles(1.0).penalized].any() and restricted:
+        return _null_answer(problem, float(probes.lams.min()))
+
+    fits = list(readout_fits(problem, probes, optima, apart))
+    for more in neighbouring_fits(problem, probes, apart):
+        fits = more + fits
+        converged = [fit for fit in fits if fit.share <= _limit(fit, probes)]
+        if restricted or any(fit.share == EXACT for fit in converged):
+            break
+    if restricted:
+        message = (
+            "the answer is the optimum on the groups that it uses, but others should have entered. Check the "
+            "screening rule, and that the groups left out are tested again at the end."
         )
+        return _with_rivals(Diagnosis(("missing groups",), message), converged)
+    if converged:
+        return _named(converged, len(probes))
     if all(report.verdict == "invalid" for report in reports):
-        return _outside_the_domain(data, probes)
-    if only_intercept:
-        return Diagnosis(
-            ("unconverged",),
-            f"the coefficients are right, but the intercept is off by {shift[np.abs(shift).argmax()]:.3g}. "
-            "If X was centred, undo that in the intercept.",
-        )
-    return Diagnosis(
-        ("unconverged",),
-        "the answer looks unconverged: none of the usual mistakes explains it. If a tighter tolerance does "
-        "not help, the solver has another fault.",
+        return Diagnosis(("outside the domain",), "the objective is infinite at the answer.")
+    message = (
+        "the answer has converged to none of the usual mistakes. If a tighter tolerance does not help, the "
+        "solver has another fault."
     )
+    if any(fit.share <= _WORTH_A_HINT for fit in fits):
+        message += " It lies near the optimum of another problem, which a tighter run could confirm."
+    return Diagnosis(("unconverged",), message)
 
 
-def _outside_the_domain(data: Data, answers: Answers) -> Diagnosis:
-    rule = "a nonzero value in a group of infinite weight"
-    if not data.intercept and answers.intercepts.any():
-        rule = "an intercept, and the problem has none"
-    elif data.family.needs_negative_eta and (answers.eta(data) >= 0).any():
-        rule = f"a linear predictor that is not negative on every row, as the {data.family} family needs"
-    return Diagnosis(("outside the domain",), f"the answer has {rule}.")
+def _limit(fit: Fit, probes: Answers) -> float:
+    """The share within which the answers count as converged to this fit."""
+    sizes = np.abs(probes.coef[probes.coef != 0])
+    numbers = len(np.unique(np.log(sizes).round(6))) - sum(x.estimated for x in fit.suspect.mistakes)
+    numbers -= len(fit.suspect.mistakes) - 1
+    return min(_CONVERGED, _CHANCE ** (1 / numbers)) if numbers > 0 else 0.0
+
+
+def _named(converged: list[Fit], count: int) -> Diagnosis:
+    best = min(converged, key=lambda fit: fit.share * _PRICE_OF_COMPLEXITY**fit.suspect.complexity)
+    mistakes = best.suspect.mistakes
+    rivals = [fit for fit in converged if fit.share <= _AS_GOOD * best.share and fit is not best]
+    changes = [mistake.change for mistake in mistakes]
+    for rival in rivals:  # a variant of the same cause that fits as well
+        if (
+            rival.suspect.causes == best.suspect.causes
+            and rival.suspect.complexity == best.suspect.complexity
+        ):
+            for i, mistake in enumerate(rival.suspect.mistakes):
+                changes[i] += f" or {mistake.change}" * (mistake.change not in changes[i])
+    times = "over a million" if best.share == EXACT else f"{1 / best.share:,.0f}"
+    message = (
+        f"the answer solves the problem with {', and with '.join(changes)}. It is {times} times nearer to "
+        f"that optimum than to ours{f', judging by {count} of the lams that fail' * (count > 1)}."
+    )
+    factor = math.prod(mistake.factor for mistake in mistakes)
+    return _with_rivals(Diagnosis(best.suspect.causes, message, None if factor == 1 else factor), rivals)
+
+
+def _with_rivals(found: Diagnosis, rivals: list[Fit]) -> Diagnosis:
+    others = (fit.suspect.causes for fit in rivals if not set(found.causes) <= set(fit.suspect.causes))
+    alternatives = tuple(dict.fromkeys(" and ".join(causes) for causes in others))
+    note = f" The answer cannot tell this from: {'; '.join(alternatives)}." if alternatives else ""
+    return replace(found, message=found.message + note, alternatives=alternatives)
+
+
+def _null_answer(problem: Problem, lam: float) -> Diagnosis:
+    least = problem.lambda_max / lam
+    return Diagnosis(
+        ("null model",),
+        f"the answer is the optimum for any lam from {least:.4g} times this one"
+        f"{', which includes a factor of n' * (least <= len(problem.y))}. A solver that never left its "
+        "start, or that screened out every group, gives the same; a smaller lam tells them apart.",
+        alternatives=(FACTOR, "missing groups", "unconverged"),
+    )

@@ -3,170 +3,177 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import product
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 
 from sglmg_cvx.checks.answers import Answers
+from sglmg_cvx.checks.units import row_weights
 from sglmg_cvx.inputs.grouping import WEIGHT_EXPONENTS
+from sglmg_cvx.inputs.scaling import location_and_scale
+from sglmg_cvx.model.design import design_of
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.norm.norm_solver import NormSolver
+from sglmg_cvx.model.losses.cox import Cox
 from sglmg_cvx.solver.problem import Problem
 
-_MOST_AT_ONCE = 2
+PENALISED_INTERCEPT = "penalised intercept"
 _MOST_DUPLICATED_CELLS = 20_000_000
+# For each family, those that a solver may have in its place.
+_SIMILAR_FAMILIES: dict[str, tuple[Any, ...]] = {
+    "binomial": ("probit",),
+    "probit": ("binomial",),
+    "huber": ("gaussian",),
+    "tweedie": ("poisson",),
+    "negative-binomial": ("poisson",),
+    "weibull": ("exponential",),
+    "cox": (Cox("efron"), Cox("breslow")),
+}
 
 
-class Mistake(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    """A change to our problem. Two mistakes of one `kind` are never made together."""
+
+    kind: str
     cause: str
     change: str  # completes "the answer solves the problem with ..."
+    keywords: dict[str, Any] = field(default_factory=dict)  # of `Problem`
+    factor: float = 1.0  # on lam
+    estimated: bool = False  # whether a number in it was fitted to the answer
+    scale: Array | None = None  # what the columns are divided by
+    whitening: sparse.csr_array | None = None  # what the duplicated columns are multiplied by
+    answers: Answers | None = None  # the answers in our units, if they were given in others
 
 
-_WEIGHTS = {
-    "sqrt": Mistake("sqrt weights", "group_weights='sqrt', the root of each size"),
-    "unit": Mistake("unit weights", "group_weights='unit', all 1"),
-    "paper": Mistake("paper weights", "group_weights='paper', size^0.315"),
-}
-_ORTHONORMAL = Mistake(
-    "orthonormalised groups",
-    "each group orthonormalised, which penalises d_j ||X W_j|| / sqrt(n) as grpreg does",
-)
-MISSING_INTERCEPT = Mistake("missing intercept", "no intercept")
-PENALISED_INTERCEPT = Mistake("penalised intercept", "lam |intercept| added to the penalty")
-_EXTRA_INTERCEPT = Mistake("extra intercept", "an intercept")
-_FLIPPED_LABELS = Mistake("flipped labels", "the two classes swapped")
-_FLIPPED_SIGN = Mistake("flipped sign", "the sign of the linear predictor reversed")
+def mistakes(problem: Problem, answers: Answers) -> Iterator[Mistake]:
+    """Each one that could change this problem. The factors on lam and on the ridge term are the screen's."""
+    yield from _in_the_loss(problem)
+    yield from _in_the_columns(problem, answers)
+    yield from _in_the_groups(problem)
+    yield from _in_the_column_terms(problem)
+    if problem.intercept:
+        yield Mistake("intercept", "missing intercept", "no intercept", {"intercept": False})
+        yield Mistake("intercept", PENALISED_INTERCEPT, "lam |intercept| added to the penalty")
+    elif problem.family.has_intercept:
+        yield Mistake("intercept", "extra intercept", "an intercept", {"intercept": True})
 
 
-@dataclass(frozen=True, eq=False)
-class Columns:
-    """A design that the solver may have used, with the `NormSolver`'s groups, and the answers in it."""
+def _in_the_loss(problem: Problem) -> Iterator[Mistake]:
+    def changed(cause: str, change: str, **keywords: Any) -> Mistake:
+        return Mistake("loss", cause, change, keywords)
 
-    mistake: Mistake | None
-    X: Array
-    groups: Groups
-    free: Array
-    ridge: Array
-    fitted: Array  # the answers' linear predictors, without the offset
-    shrinkage: Array  # the ridge term's gradient at the answers
-    intercepts: Array
-
-    @cached_property
-    def spread(self) -> float:
-        """The size of a typical entry."""
-        return float(np.sqrt(np.einsum("ij,ij->", self.X, self.X) / self.X.size))
-
-
-@dataclass(frozen=True, eq=False)
-class Neighbour:
-    """Our problem with some mistakes made."""
-
-    norm_solver: NormSolver
-    columns: Columns
-    weights: Array
-    mistakes: tuple[Mistake, ...]
-
-    @property
-    def has_free_intercept(self) -> bool:
-        changed = {MISSING_INTERCEPT, PENALISED_INTERCEPT, _EXTRA_INTERCEPT}.intersection(self.mistakes)
-        return self.norm_solver.data.intercept != bool(changed)
-
-    @property
-    def sign(self) -> int:
-        """What the answers must be multiplied by."""
-        return -1 if {_FLIPPED_LABELS, _FLIPPED_SIGN}.intersection(self.mistakes) else 1
-
-    @property
-    def offset(self) -> Array:
-        """Swapping the classes negates the whole linear predictor, and so the offset too."""
-        return self.norm_solver.data.offset * (-1 if _FLIPPED_LABELS in self.mistakes else 1)
-
-    def problem(self) -> Problem:
-        data, columns = self.norm_solver.data, self.columns
-        X, groups, free, ridge = columns.X, columns.groups, columns.free, columns.ridge
-        if PENALISED_INTERCEPT in self.mistakes:  # a column in no group gets its own, of weight 1
-            X, free, ridge = (
-                np.column_stack([X, np.ones(len(X))]),
-                np.append(free, False),
-                np.append(ridge, 0),
-            )
-            groups = replace(groups, n_columns=X.shape[1])
-        return Problem(
-            X,
-            data.y,
-            family=data.family,
-            groups=groups,
-            group_weights=self.weights,
-            sample_weight=data.sample_weight,
-            offset=self.offset,
-            intercept=self.has_free_intercept,
-            unpenalized=free,
-            ridge=ridge,
+    y, w = problem.y, problem.sample_weight
+    if problem.offset.any():
+        yield changed("offset ignored", "no offset", offset=None)
+        yield changed("offset negated", "the offset subtracted", offset=-problem.offset)
+    if w is not None and np.ptp(w) > 0:
+        yield changed("sample weights ignored", "equal sample weights", sample_weight=None)
+        yield changed("sample weights squared", "the sample weights squared", sample_weight=w**2)
+        yield changed("root of sample weights", "the roots of the sample weights", sample_weight=np.sqrt(w))
+    if problem.family in ("binomial", "probit"):
+        yield changed("flipped labels", "the two classes swapped", y=1 - y)
+    if problem.strata is not None:
+        yield changed("strata ignored", "one stratum", strata=None)
+    if problem.family.takes_strata:
+        times, events = y[:, :-1], y[:, -1]
+        yield changed("censoring ignored", "every time an event", y=np.column_stack([times, events**0]))
+        yield changed(
+            "flipped events", "events and censoring swapped", y=np.column_stack([times, 1 - events])
         )
+        if y.shape[1] == 3:
+            yield changed("start times ignored", "every row at risk from the beginning", y=y[:, 1:])
+    for family in _SIMILAR_FAMILIES.get(problem.family.name, ()):
+        if problem.family != family:
+            yield changed("another loss", f"the {family} loss", family=family)
 
 
-def neighbours(norm_solver: NormSolver, answers: Answers) -> Iterator[Neighbour]:
-    """Our own problem first, and then each choice of one or two mistakes that the answers leave possible."""
-    data = norm_solver.data
-    weightings: list[tuple[Mistake | None, Array]] = [(None, norm_solver.weights)]
-    for rule, mistake in _WEIGHTS.items():
-        weights = data.groups.sizes[norm_solver.ids] ** WEIGHT_EXPONENTS[rule]
-        if not any(np.allclose(weights, known, rtol=1e-9, atol=0) for _, known in weightings):
-            weightings.append((mistake, weights))
-    signs = (None, _FLIPPED_LABELS if data.family.name == "binomial" else _FLIPPED_SIGN)
-    for columns in _designs(norm_solver, answers):
-        intercepts = [None, _EXTRA_INTERCEPT]
-        if data.intercept:
-            intercepts = [None, *[MISSING_INTERCEPT] * (not columns.intercepts.any()), PENALISED_INTERCEPT]
-        for (weighting, weights), intercept, sign in product(weightings, intercepts, signs):
-            mistakes = tuple(x for x in (columns.mistake, weighting, intercept, sign) if x is not None)
-            if len(mistakes) <= _MOST_AT_ONCE:
-                yield Neighbour(norm_solver, columns, weights, mistakes)
+def _in_the_columns(problem: Problem, answers: Answers) -> Iterator[Mistake]:
+    n, weights = len(problem.y), row_weights(problem)
+    centre, deviation = location_and_scale(problem.X, weights)
+    intercepts, coef = answers.by_response(problem)
+    for divisor, scale in (("n", deviation), ("n - 1", deviation * np.sqrt(n / max(n - 1, 1)))):
+        change = f"standardised columns (variance over {divisor})"
+        yield Mistake("columns", "standardised columns", change, scale=scale)
+        back = coef / scale[:, None]
+        ours = Answers.from_responses(
+            problem, answers.lams, intercepts - problem.intercept * centre @ back, back
+        )
+        change += ", whose coefficients were not scaled back"
+        yield Mistake("columns", "standardised columns", change, scale=scale, answers=ours)
+
+    groups, plain = problem.groups, not (problem.ridge.any() or problem.data.penalty.has_kinks)
+    if plain and groups.sizes.max() > 1 and n * len(groups.members) <= _MOST_DUPLICATED_CELLS:
+        change = "each group orthonormalised, which penalises d_j ||X W_j|| / sqrt(n) as grpreg does"
+        whitening = _whitening(centred_copies(problem) * np.sqrt(weights / weights.sum())[:, None], groups)
+        yield Mistake("columns", "orthonormalised groups", change, whitening=whitening)
 
 
-def _designs(norm_solver: NormSolver, answers: Answers) -> Iterator[Columns]:
-    data, coef, intercepts = norm_solver.data, answers.coef, answers.intercepts
-    X, fitted = data.X * ~norm_solver.roles.fixed, intercepts[:, None] + coef @ data.X.T
-    plain = Columns(
-        None, X, norm_solver.groups, norm_solver.roles.free, data.ridge, fitted, data.ridge * coef, intercepts
-    )
-    yield plain
-
-    n, mean = len(X), data.v @ X
-    centred, shifted = (X - mean, intercepts + coef @ mean) if data.intercept else (X, intercepts)
-    deviation = np.sqrt(data.v @ (X - mean) ** 2)
-    for divisor, correction in (("n", 1.0), ("n - 1", np.sqrt(n / max(n - 1, 1)))):
-        scale = np.where(np.ptp(X, axis=0) > 0, deviation * correction, 1.0)
-        Z, change = centred / scale, f"standardised columns (variance over {divisor})"
-        mistake = Mistake("standardised columns", change)
-        yield replace(plain, mistake=mistake, X=Z, shrinkage=plain.shrinkage * scale, intercepts=shifted)
-        mistake = mistake._replace(change=f"{change}, whose coefficients were not scaled back")
-        yield replace(plain, mistake=mistake, X=Z, fitted=intercepts[:, None] + coef @ Z.T)
-
-    groups = norm_solver.groups
-    if (
-        groups.sizes.max(initial=0) > 1
-        and not data.ridge.any()
-        and n * len(groups.members) <= _MOST_DUPLICATED_CELLS
-    ):
-        Z = np.hstack([_orthonormal_groups(centred, data.v, groups), X[:, plain.free]])
-        apart = Groups(np.arange(len(groups.members)), groups.starts, Z.shape[1])
-        none = np.zeros(Z.shape[1])
-        yield Columns(_ORTHONORMAL, Z, apart, ~apart.covered(), none, fitted, none, shifted)
+def centred_copies(problem: Problem) -> Array:
+    """The duplicated design, dense, with zeros for unpenalised columns. An intercept centres it."""
+    members = problem.groups.members
+    copies = design_of(problem.X).columns(members) * ~problem.unpenalized[members]
+    return copies - problem.intercept * np.average(copies, axis=0, weights=row_weights(problem))
 
 
-def _orthonormal_groups(X: Array, v: Array, groups: Groups) -> Array:
-    """The duplicated design, with Z_j' diag(v) Z_j = I. A group of lower rank gets columns of zeros."""
-    Z = np.zeros((len(groups.members), len(X)))
-    for size in np.unique(groups.sizes):
+def _whitening(copies: Array, groups: Groups) -> sparse.csr_array:
+    """T, with a block for each group, such that each group of `copies @ T` is orthonormal or zero."""
+    rows, columns, values = [], [], []
+    for size in np.unique(groups.sizes[groups.sizes > 0]):
         entries = groups.starts[:-1][groups.sizes == size, None] + np.arange(size)
-        blocks = X.T[groups.members[entries]]
-        lengths = np.sqrt(blocks**2 @ v)[..., None]
-        blocks /= np.where(lengths > 0, lengths, 1.0)
-        values, vectors = np.linalg.eigh((blocks * v) @ blocks.mT)
-        Z[entries] = vectors.mT @ blocks / np.sqrt(np.where(values > 1e-12, values, np.inf))[..., None]
-    return Z.T
+        lengths = np.linalg.norm(copies.T[entries], axis=2, keepdims=True)
+        lengths[lengths == 0] = np.inf
+        blocks = copies.T[entries] / lengths
+        squares, vectors = np.linalg.eigh(blocks @ blocks.mT)
+        values.append(
+            (vectors / lengths / np.sqrt(np.where(squares > 1e-12, squares, np.inf))[:, None]).ravel()
+        )
+        rows.append(entries.repeat(size))
+        columns.append(np.tile(entries, size).ravel())
+    places = (np.concatenate(rows), np.concatenate(columns))
+    return sparse.csr_array((np.concatenate(values), places), shape=(len(groups.members),) * 2)
+
+
+def _in_the_groups(problem: Problem) -> Iterator[Mistake]:
+    groups, d = problem.groups, problem.group_weights
+    ordinary = (d > 0) & np.isfinite(d)
+    choices = []
+    for rule, exponent in WEIGHT_EXPONENTS.items():
+        weights, change = groups.sizes**exponent * 1.0, f"group_weights={rule!r}, size^{exponent:.3g}"
+        choices += [(f"{rule} weights", change, x) for x in (np.where(ordinary, weights, d), weights)]
+    choices += [
+        ("weights squared", "the group weights squared", d**2),
+        ("root of weights", "the roots of the group weights", np.sqrt(d)),
+        ("weights times sqrt(size)", "each group weight multiplied by sqrt(size)", d * np.sqrt(groups.sizes)),
+        ("weights shifted", "each group given the weight of the one before it", np.roll(d, 1)),
+        ("weights shifted", "each group given the weight of the one after it", np.roll(d, -1)),
+    ]
+    for cause, change, weights in choices:
+        if not np.allclose(weights, d, rtol=1e-9, atol=0):
+            yield Mistake("groups", cause, change, {"group_weights": weights})
+
+    if groups.sizes.max() > 1:
+        # Thresholding each copy alone gives a lasso, in which a column pays its cheapest group's weight.
+        p = groups.n_columns
+        singles = Groups(np.arange(p), np.arange(p + 1), p)
+        for weights, threshold in ((groups.smallest_weight(d), "lam d_j"), (np.ones(p), "lam")):
+            change = f"each coefficient thresholded alone at {threshold}, as in the lasso"
+            yield Mistake("groups", "l1 prox", change, {"groups": singles, "group_weights": weights})
+
+
+def _in_the_column_terms(problem: Problem) -> Iterator[Mistake]:
+    p, ridge = len(problem.ridge), problem.ridge
+    if ridge.any():
+        yield Mistake("ridge", "ridge ignored", "no ridge term", {"ridge": np.zeros(p)})
+    if ridge.any() and not ridge[problem.unpenalized].all():
+        everywhere = {"ridge": np.where(problem.unpenalized, ridge.max(), ridge)}
+        yield Mistake("ridge", "ridge on unpenalised columns", "a ridge term on those too", everywhere)
+    if problem.unpenalized.any():
+        keywords = {"unpenalized": np.zeros(p, dtype=bool)}
+        yield Mistake("unpenalized", "unpenalized ignored", "every column in the norm", keywords)
+    if problem.l1_weights.any():
+        yield Mistake("l1", "l1 weights ignored", "no l1 term", {"l1_weights": np.zeros(p)})
+    if np.isfinite(problem.bounds).any():
+        yield Mistake("bounds", "bounds ignored", "no bounds", {"bounds": (-np.inf, np.inf)})

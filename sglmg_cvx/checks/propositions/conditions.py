@@ -1,7 +1,8 @@
 """How far an answer is from each optimality condition.
 
-With g = -grad(loss + ridge term): g = 0 on the intercept and the free columns; ||g[N_j]|| <= lam d_j for
-every group; and g[N_j] = lam d_j W_j / ||W_j|| wherever W_j != 0.
+Let g = -grad(loss + ridge term), and u what is left of g once the l1 terms and the bounds have taken what
+they can. Then u = 0 on the intercept and the free columns; ||u[N_j]|| <= lam d_j for every group; and
+u[N_j] = lam d_j W_j / ||W_j|| wherever W_j != 0.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.checks.propositions.gradient import Gradient, relative
+from sglmg_cvx.checks.propositions.gradient import ROUNDING, Gradient, relative
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.norm.norm_solver import NormSolver
@@ -18,83 +19,113 @@ from sglmg_cvx.norm.norm_solver import NormSolver
 _STEP_ERROR = 1e-12  # of the change that a Newton step makes to g
 
 
+def parts_of(data: Data, answer: Answers) -> Array:
+    """In the layout of (7), without the unpenalised columns: those given, or else optimal ones."""
+    if answer.latent is not None:
+        parts = answer.latent[0]
+    elif answer.finite[0]:
+        norm_solver = NormSolver(data.penalty)
+        parts = norm_solver.latent(answer.coef[0], norm_solver.exactly(answer.coef).tau[0])
+    else:
+        parts = np.nan
+    return np.where(data.penalty.unpenalized[data.penalty.groups.members], 0.0, parts)
+
+
 class Conditions:
     """`of_groups` has a violation for each group, and `of_columns` for each free column and the intercept."""
 
     def __init__(self, data: Data, answer: Answers, tol: float) -> None:
-        self.data, self.groups, lam = data, data.groups, answer.lams[0]
-        self.gradient = gradient = Gradient(data, answer.coef[0], answer.intercepts[0])
-        self.counted = ~data.unpenalized[self.groups.members]
-        parts = _parts(data, answer) * self.counted
-        self.length = group_lengths(self.groups, parts)
-        self.bound = np.where(np.isfinite(data.group_weights), lam * data.group_weights, np.inf)
-        self.direction = np.where(parts == 0, 0.0, parts / self.length[self.groups.owners])
-        self.target = np.where(parts == 0, 0.0, self.bound[self.groups.owners] * self.direction)
-        self.free = np.roll(np.flatnonzero(np.append(data.roles(lam).free, data.intercept)), data.intercept)
+        self.data, penalty, groups, lam = data, data.penalty, data.penalty.groups, answer.lams[0]
+        self.gradient = gradient = Gradient(data, answer.intercepts[0], answer.coef[0])
 
-        # 1. The conditions as they stand.
-        self.of_columns = np.zeros(len(gradient.values))
+        # 1. What u should be on each active group. A column's longest part sets what it should be there.
+        parts, self.groups = parts_of(data, answer), groups
+        self.length = group_lengths(groups, parts)
+        self.bound = np.where(np.isfinite(penalty.weights), lam * penalty.weights, np.inf)
+        self.direction = np.where(parts == 0, 0.0, parts / self.length[groups.owners])
+        self.target = np.where(parts == 0, 0.0, self.bound[groups.owners] * self.direction)
+        used = np.flatnonzero(np.isfinite(self.target) & (parts != 0))
+        used = used[np.argsort(self.length[groups.owners[used]])]
+        self.wanted = np.zeros(len(gradient.beta))
+        self.wanted[groups.members[used]] = self.target[used]
+
+        # 2. The free columns, with the intercepts first. They are in no group.
+        self._is_intercept = np.append(~groups.covered(), True)
+        free = np.flatnonzero(np.append(data.roles(lam).free, data.intercept))
+        self.free = free[np.argsort(~self._is_intercept[free], kind="stable")]
+        self.wanted[free] = 0.0
+
+        # 3. The subdifferential of each column's l1 term and box, from `_least` to `_most`.
+        beta, l1 = gradient.beta, np.append(lam * penalty.l1_weights, 0.0)
+        lower, upper = np.append(penalty.lower, -np.inf), np.append(penalty.upper, np.inf)
+        self._least = np.where(beta <= lower * (1 - ROUNDING), -np.inf, np.where(beta > 0, l1, -l1))
+        self._most = np.where(beta >= upper * (1 - ROUNDING), np.inf, np.where(beta < 0, -l1, l1))
+        self.outside = (beta < lower * (1 + ROUNDING)) | (beta > upper * (1 + ROUNDING))
+
+        # 4. The conditions as they stand.
         self._measure(gradient.values)
         if not np.isfinite(gradient.values).all():
             return
 
-        # 2. No float64 answer meets them exactly, so take the best point within rounding of this one.
+        # 5. No float64 answer meets them exactly, so take the best point within rounding of this one.
+        smooth = self._least == self._most
         if self._may_be_rounding(tol):
-            self._measure(self._within_rounding())
+            moving = np.union1d(self.free, np.flatnonzero(self.wanted))
+            moving = moving[smooth[moving]]
+            error = (self.unexplained(self.g) - self.wanted)[moving]
+            self._measure(gradient.after_newton_step(self.g, moving, error, gradient.rounding))
 
-        # 3. An error in the free columns that looks small can be what makes the groups' conditions hold.
-        flat = self.free[gradient.ridge[self.free] == 0]
+        # 6. An error in the free columns that looks small can be what makes the groups' conditions hold.
+        flat = self.free[(gradient.ridge[self.free] == 0) & smooth[self.free]]
         if len(flat) and self.worst <= tol:
-            hidden = self._violations(gradient.after_newton_step(self.g, flat, self.g[flat])).max()
+            corrected = gradient.after_newton_step(self.g, flat, self.unexplained(self.g)[flat])
+            hidden = self._violations(corrected).max() - self.of_groups.max()
             culprit = flat[self.of_columns[flat].argmax()]
-            self.of_columns[culprit] = max(self.of_columns[culprit], hidden - self.of_groups.max())
+            self.of_columns[culprit] = max(self.of_columns[culprit], hidden)
 
     @property
     def worst(self) -> float:
         return float(max(self.of_groups.max(), self.of_columns.max()))
 
-    def entries(self, g: Array) -> Array:
-        """g[N_j] for each group, end to end."""
-        return np.where(self.counted, g[self.groups.members], 0.0)
+    def unexplained(self, g: Array) -> Array:
+        """u."""
+        return np.asarray(g - np.clip(g - self.wanted, self._least, self._most))
+
+    def entries(self, values: Array) -> Array:
+        """values[N_j] for each group, end to end."""
+        members = self.groups.members
+        return np.where(self.data.penalty.unpenalized[members], 0.0, values[members])
+
+    def gradient_norms(self) -> Array:
+        return group_lengths(self.groups, self.entries(self.unexplained(self.g)))
+
+    def pulled_inward(self) -> Array:
+        """For each penalised column at a nonzero bound, how far u falls short, over what it should be."""
+        held = np.isinf(self._most - self._least) & (self.wanted != 0)
+        return np.where(held, np.abs(self.unexplained(self.g) / self.wanted - 1), 0.0)
 
     def _measure(self, g: Array) -> None:
-        self.g = g
-        self.of_columns[self.free] = self.gradient.imbalance(g, self.free)
+        self.g, self.of_columns, groups = g, np.zeros(len(g)), self.groups
+        first = self._is_intercept[self.free]
+        self.of_columns[self.free] = self.gradient.imbalance(self.unexplained(g), self.free, first)
+        self.of_groups = self._violations(g)
         if not self.data.intercept and self.gradient.beta[-1] != 0:
             self.of_columns[-1] = np.inf
-        self.of_groups = self._violations(g)
-        free = self.counted & (self.bound == 0)[self.groups.owners]  # such a group's columns are free
-        np.maximum.at(self.of_groups, self.groups.owners[free], self.of_columns[self.groups.members[free]])
+        self.of_columns[self.free[self.outside[self.free]]] = np.inf
+        # A group with lam d_j = 0 leaves its columns free, and any group answers for their bounds.
+        of_members = np.where(self.bound[groups.owners] == 0, self.entries(self.of_columns), 0.0)
+        np.maximum.at(self.of_groups, groups.owners, np.where(self.entries(self.outside), np.inf, of_members))
 
     def _violations(self, g: Array) -> Array:
-        distance = group_lengths(self.groups, self.entries(g) - self.target)
-        distance -= group_lengths(self.groups, self.entries(_STEP_ERROR * (g - self.gradient.values)))
+        noise = self.gradient.noise + _STEP_ERROR * np.abs(g - self.gradient.values)
+        distance = group_lengths(self.groups, self.entries(self.unexplained(g)) - self.target)
+        distance -= group_lengths(self.groups, self.entries(noise))
         distance = np.maximum(np.where(self.length == 0, distance - self.bound, distance), 0)
         return np.where(self.bound == 0, 0.0, relative(distance, self.bound))
 
     def _may_be_rounding(self, tol: float) -> bool:
-        """Whether rounding is large enough to matter, and to explain all that is wrong with the groups."""
-        gradient, priced = self.gradient, self.bound > 0
-        most = gradient.rounding() * np.sqrt(np.count_nonzero(gradient.beta) + len(self.free))
-        reach = relative(
-            group_lengths(self.groups, self.entries(most * gradient.column_lengths())), self.bound
-        )
-        return self.worst > tol / 100 and bool((self.of_groups <= tol + reach)[priced].all())
-
-    def _within_rounding(self) -> Array:
-        g, wanted = self.gradient.values, np.zeros(len(self.g))
-        used = np.flatnonzero(self.target)
-        used = used[np.argsort(self.length[self.groups.owners[used]])]  # a column's longest part has the say
-        wanted[self.groups.members[used]] = self.target[used]
-        wanted[self.free] = 0.0
-        moving = np.union1d(self.free, np.flatnonzero(wanted))
-        return self.gradient.after_newton_step(g, moving, (g - wanted)[moving], self.gradient.rounding())
-
-
-def _parts(data: Data, answer: Answers) -> Array:
-    if answer.latent is not None:
-        return np.asarray(answer.latent[0])
-    if not answer.finite[0]:
-        return np.full(len(data.groups.members), np.nan)
-    norm_solver = NormSolver(data)
-    return norm_solver.latent(answer.coef[0], norm_solver.exactly(answer.coef).tau[0])
+        """Whether something is wrong, and rounding could explain all that is wrong with the groups."""
+        gradient = self.gradient
+        most = gradient.rounding * np.sqrt(np.count_nonzero(gradient.beta) + len(self.free))
+        reach = relative(group_lengths(self.groups, self.entries(most * gradient.lengths)), self.bound)
+        return self.worst > tol / 100 and bool((self.of_groups <= tol + reach)[self.bound > 0].all())

@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.checks.answers import check_problem
-from sglmg_cvx.checks.propositions.gradient import Gradient
+from sglmg_cvx.checks.propositions.gradient import Gradient, without_invariants
 from sglmg_cvx.checks.propositions.textbook import Fit, block_norms, fit_group_lasso, fit_ridge
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import number
@@ -132,9 +132,11 @@ def check_equivalence(
     if (lam is None) == (ridge is None):
         raise InputError("Give lam or, for the complete graph, ridge; not both and not neither.")
     tol, (case, groups, weights) = number(tol, "tol", positive=True), _recognise(problem)
+    # The block of each column of `problem.data`; -1 for one that is not penalised.
     blocks = np.full(problem.X.shape[1], -1)
     blocks[np.concatenate(groups)] = np.arange(len(groups)).repeat([len(group) for group in groups])
-    blocks[problem.unpenalized] = -1
+    blocks = np.resize(blocks.repeat(problem.responses), problem.data.design.shape[1])
+    blocks[problem.data.penalty.unpenalized] = -1
     with quiet_and_serial():
         if ridge is not None:
             if case != "ridge" or not 0 < weights[0] < math.inf:
@@ -148,13 +150,16 @@ def check_equivalence(
         costs = np.where(np.isinf(weights), math.inf, solution.lam * weights)
         if case == "ridge":
             if ridge is None:
-                ridge = float(costs[0] / block_norms(solution.coef, blocks, 1)[0]) if costs[0] else 0.0
+                ridge = float(costs[0] / block_norms(solution.point.coef, blocks, 1)[0]) if costs[0] else 0.0
             fit, back = _ridge_side(problem, blocks, ridge, weights[0])
         else:
             fit = fit_group_lasso(problem, blocks, costs)
         largest, in_fit, in_objective, beaten = _compare(solution, fit, blocks, costs, ridge)
     holds = in_fit <= tol and in_objective <= tol
-    answer, differences = (read_only(fit.coef), fit.intercept), (largest, in_fit, in_objective)
+    answer, differences = (
+        problem.unflattened(fit.intercept, read_only(fit.coef))[::-1],
+        (largest, in_fit, in_objective),
+    )
     return Equivalence(
         case, holds, tol, groups, weights, *answer, *differences, ridge, back, solution, not (holds or beaten)
     )
@@ -162,6 +167,11 @@ def check_equivalence(
 
 def _recognise(problem: Problem) -> tuple[str, tuple[Array, ...], Array]:
     """The case, its distinct groups, and the least weight among the copies of each."""
+    if problem.data.penalty.has_kinks:
+        raise InputError(
+            "No case of Proposition 2 applies: it is about the norm alone, and this problem has l1_weights "
+            "or bounds. Use audit or check_subgradient."
+        )
     least: dict[bytes, tuple[int, float]] = {}
     for j, (group, d) in enumerate(zip(problem.groups, problem.group_weights.tolist(), strict=True)):
         if len(group):
@@ -173,11 +183,12 @@ def _recognise(problem: Problem) -> tuple[str, tuple[Array, ...], Array]:
             raise InputError(f"No case of Proposition 2 applies: {_why_not(problem, int(other), j)}")
         holder[problem.groups[j]] = j
     ordered = sorted(least.values(), key=lambda item: problem.groups[item[0]][0])
-    case = "lasso" if len(ordered) == len(holder) else "ridge" if len(ordered) == 1 else "group lasso"
-    if case == "ridge" and len(holder) > MOST_RIDGE_COLUMNS:
+    singles = len(ordered) == len(holder) * problem.responses  # with K responses, a column is a group of K
+    case = "lasso" if singles else "ridge" if len(ordered) == 1 else "group lasso"
+    if case == "ridge" and len(holder) * problem.responses > MOST_RIDGE_COLUMNS:
         raise InputError(
             f"problem is too large: the ridge case has a size limit of {MOST_RIDGE_COLUMNS:,} columns; "
-            f"got {len(holder):,}."
+            f"got {len(holder) * problem.responses:,}."
         )
     weights = read_only(np.array([d for _, d in ordered]))
     return case, tuple(problem.groups[j] for j, _ in ordered), weights
@@ -217,18 +228,18 @@ def _compare(
     Only that refutes the proposition. Otherwise ours is the better solution of both problems.
     """
     data, scale = solution.problem.data, solution.certificate.scale
-    ours, theirs = (Gradient(data, x.coef, x.intercept) for x in (solution, fit))
+    ours, theirs = (Gradient(data, x.intercept, x.coef) for x in (solution.point, fit))
 
     def objective(at: Gradient, alpha: float | None) -> float:
         norms = block_norms(at.beta[:-1], blocks, len(costs))
         penalties = costs * norms if alpha is None else alpha * norms**2 / 2
-        smooth = data.v @ data.family.deviance(at.eta, data.y) + at.ridge @ at.beta**2
-        return float(smooth / 2 + penalties[norms > 0].sum())
+        return float(data.loss.deviance(at.eta) + at.ridge @ at.beta**2 / 2 + penalties[norms > 0].sum())
 
-    noise = _NOISE * (scale + abs(solution.objective)) + ours.rounding() ** 2
+    moved = without_invariants(data, theirs.eta - ours.eta, data.v)
+    noise = _NOISE * (scale + abs(solution.objective)) + ours.rounding**2
     return (
         float(np.abs(theirs.beta - ours.beta).max()),
-        math.sqrt(ours.curvature @ (theirs.eta - ours.eta) ** 2 / scale),
+        math.sqrt(abs(moved @ ours.hessian.times(moved)) / scale),
         abs(objective(theirs, None) - objective(ours, None)) / scale,
         bool(objective(theirs, ridge) < objective(ours, ridge) - noise),
     )

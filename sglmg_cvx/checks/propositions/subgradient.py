@@ -15,7 +15,6 @@ from sglmg_cvx.checks.propositions.conditions import Conditions
 from sglmg_cvx.errors import CertificationError
 from sglmg_cvx.inputs.arguments import number
 from sglmg_cvx.inputs.columns import Names
-from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.reports import TableReport, aligned
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve
@@ -32,7 +31,8 @@ class SubgradientCheck(TableReport):
     Attributes
     ----------
     length, gradient_norm, bound : ndarray
-        For each group, `||W_j||`, `||g[N_j]||` and `lam d_j`, where g is the negative gradient.
+        For each group, `||W_j||`, `||g[N_j]||` and `lam d_j`, where g is the negative gradient, less what
+        the l1 terms and the bounds absorb.
     alignment : ndarray
         The cosine between `g[N_j]` and `W_j`; NaN for an inactive group.
     violation : ndarray
@@ -134,9 +134,9 @@ def check_subgradient(
     answer, data = answers_from(problem, lam, coef, intercept, latent), problem.data
     with quiet_and_serial():
         found = Conditions(data, answer, tol)
-        groups, g = found.groups, found.entries(found.g)
-        norm = group_lengths(groups, g)
-        cosine = np.bincount(groups.owners, found.direction * g / norm[groups.owners], len(groups))
+        groups, u, norm = found.groups, found.entries(found.unexplained(found.g)), found.gradient_norms()
+        cosine = np.bincount(groups.owners, found.direction * u / norm[groups.owners], len(groups))
+    of_columns, of_intercepts = np.split(found.of_columns, [len(problem.feature_names) * problem.responses])
     check = SubgradientCheck(
         lam=lam,
         tol=tol,
@@ -146,8 +146,10 @@ def check_subgradient(
         bound=found.bound,
         alignment=np.where(found.length > 0, np.clip(cosine, -1, 1), np.nan),
         violation=found.of_groups,
-        intercept_violation=float(found.of_columns[-1]),
-        unpenalized_violation=float(found.of_columns[:-1][data.unpenalized].max(initial=0.0)),
+        intercept_violation=float(of_intercepts.max()),
+        unpenalized_violation=float(
+            of_columns[problem.unpenalized.repeat(problem.responses)].max(initial=0.0)
+        ),
     )
     # On separated data the gradient vanishes far out, where there is no optimum: `solve` raises then. Only
     # the free columns can run away, so unless lam is 0 the null model settles it.

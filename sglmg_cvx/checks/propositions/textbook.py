@@ -42,9 +42,10 @@ class _Loss:
     def __init__(self, problem: Problem, columns: Array, ridge: Array) -> None:
         data, null = problem.data, problem.null_model
         self.data, self.columns, self.first = data, columns, int(data.intercept)
-        origin = data.X[0, columns] * self.first  # taken off first, so that a constant column becomes zero
-        rest = data.v @ (data.X[:, columns] - origin) * self.first
-        self.X = data.with_intercept(columns) - self.padded(origin, 0.0) - self.padded(rest, 0.0)
+        X = data.design.columns(columns)
+        origin = X[0] * self.first  # taken off first, so that a constant column becomes zero
+        rest = data.v @ (X - origin) * self.first
+        self.X = np.hstack([np.ones((len(X), self.first)), X - origin - rest])
         self.means = origin + rest
         self.ridge, self.scale = self.padded(ridge[columns], 0.0), null.deviance
         self.start = self.padded(null.coef[columns], null.intercept + self.means @ null.coef[columns])
@@ -53,22 +54,19 @@ class _Loss:
         return np.concatenate([np.full(self.first, for_intercept, dtype=per_column.dtype), per_column])
 
     def fit(self, theta: Array) -> Fit:
-        coef = np.zeros(self.data.X.shape[1])
+        coef = np.zeros(self.data.design.shape[1])
         coef[self.columns] = theta[self.first :]
         return Fit(float(theta[0] - self.means @ theta[1:]) if self.first else 0.0, coef)
 
     def residual(self, theta: Array) -> Array:
-        family, eta = self.data.family, self.X @ theta + self.data.offset
-        outside = family.needs_negative_eta and eta.max() >= 0
-        return eta * np.nan if outside else family.residual(eta, self.data.statistic)
+        loss, eta = self.data.loss, self.X @ theta + self.data.offset
+        return eta * np.nan if loss.needs_negative_eta and eta.max() >= 0 else loss.residual(eta)
 
     def gradient(self, theta: Array) -> Array:
         return self.ridge * theta - (self.data.v * self.residual(theta)) @ self.X
 
     def hessian(self, theta: Array) -> Array:
-        weights = self.data.v * self.data.family.curvature(self.residual(theta), self.data.statistic)
-        scaled = self.X * np.sqrt(weights)[:, None]
-        return scaled.T @ scaled + np.diag(self.ridge)
+        return self.data.loss.hessian(self.X @ theta + self.data.offset).gram(self.X.T) + np.diag(self.ridge)
 
 
 def _newton_step(hessian: Array, gradient: Array) -> Array:
@@ -96,7 +94,7 @@ def _minimise(
 
 def fit_ridge(problem: Problem, alphas: Array) -> Fit:
     """With one alpha per column. An infinite one holds its coefficient at zero."""
-    loss = _Loss(problem, np.flatnonzero(np.isfinite(alphas)), problem.ridge + alphas)
+    loss = _Loss(problem, np.flatnonzero(np.isfinite(alphas)), problem.data.penalty.ridge + alphas)
     return loss.fit(_minimise(loss.gradient, loss.hessian, loss.start, 1e-20 * loss.scale))
 
 
@@ -148,10 +146,10 @@ def fit_group_lasso(problem: Problem, blocks: Array, weights: Array) -> Fit:
     data, count = problem.data, len(weights)
     chosen = (weights == 0) | (block_norms(problem.null_model.coef, blocks, count) > 0)
     while True:
-        loss = _Loss(problem, np.flatnonzero(np.append(chosen, True)[blocks]), problem.ridge)
+        loss = _Loss(problem, np.flatnonzero(np.append(chosen, True)[blocks]), problem.data.penalty.ridge)
         theta = _Barrier(loss, blocks, weights).follow()
         residual = data.v * loss.residual(theta)
-        gradient = residual @ data.X - residual.sum() * (data.v @ data.X) * data.intercept
+        gradient = data.design.transposed_times(residual - residual.sum() * data.v * data.intercept)
         ratios = np.where(chosen, 0.0, block_norms(gradient, blocks, count) / weights)
         if not ratios.max(initial=0.0) > 1:
             return loss.fit(theta)
