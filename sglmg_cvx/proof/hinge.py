@@ -1,6 +1,6 @@
 """loss = max(0, 1 - s eta), where s = 2 y - 1 is the label as a sign.
 
-It is no likelihood, so `Problem` does not offer it, but `certify` needs no more of it than of a family.
+It is no likelihood, so `Problem` does not offer it, but the proof needs no more of it than of a family.
 """
 
 from __future__ import annotations
@@ -13,8 +13,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.losses.family import ConjugateFamily
 from sglmg_cvx.proof.balls.scalars import float_below
-from sglmg_cvx.proof.bounds import evaluating
-from sglmg_cvx.proof.certificate import DEFAULT_BITS
+from sglmg_cvx.proof.certificate import arithmetic
 
 
 class Hinge(ConjugateFamily):
@@ -43,13 +42,9 @@ class Hinge(ConjugateFamily):
     def link(self, mu: float) -> float:
         return float(np.sign(2 * mu - 1))
 
-    def conic_loss(self, eta: Any, y: Array) -> Any:
-        import cvxpy as cp
-
-        return cp.pos(1 - cp.multiply(2 * y - 1, eta))
-
 
 def hinge_scale(data: Data) -> float:
     """A lower bound on the loss of the best constant, which is twice the smaller class's share."""
-    with evaluating(data, DEFAULT_BITS) as evaluator:
-        return min(float_below(2 * evaluator.mean(labels)) for labels in (evaluator.y, 1 - evaluator.y))
+    with arithmetic(None) as kind:
+        shares = data.loss.mean(kind(np.array([data.loss.y, 1 - data.loss.y]))).to_arb()
+        return min(float_below(2 * share) for share in shares)

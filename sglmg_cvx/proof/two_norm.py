@@ -6,60 +6,51 @@ The subgradients of a sum are the sums of subgradients. So a residual r is feasi
 
 from __future__ import annotations
 
-from importlib import import_module
-
 import numpy as np
 from flint import arb
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.data import Data
+from sglmg_cvx.model.arithmetic import Balls
+from sglmg_cvx.model.data import Data, Point
 from sglmg_cvx.proof.balls.scalars import float_below
-from sglmg_cvx.proof.bounds import Point, evaluating
-from sglmg_cvx.proof.certificate import Certificate, rounded
+from sglmg_cvx.proof.dual import DualGuess
 from sglmg_cvx.proof.norm_bounds import dual_norm_above, norm_above
 from sglmg_cvx.proof.orthogonal import Basis, orthogonal_enclosure
+from sglmg_cvx.proof.primal import upper_bound
 
 
-def certify_two_norms(
+def two_norm_bounds(
     data: Data,
+    kind: type[Balls],
     bends: Array,
     lam: float,
     mu: float,
     point: Point,
-    witness: tuple[Array, Array],
-    scale: float,
-    bits: int | None = None,
-) -> Certificate:
-    """Bounds that hold whatever the point and the witness, the pair (r, w), may be."""
-    groups, weights, (residual, w) = data.groups, data.group_weights, witness
-    if not (lam > 0 and mu >= 0 and data.roles(lam).penalized.all()) or data.ridge.any():
-        raise InputError("The two-norm proof needs lam > 0, mu >= 0, every column penalised and no ridge.")
-    with evaluating(data, bits) as evaluator:
-        kind = evaluator.kind
+    guess: DualGuess,
+    w: Array,
+) -> tuple[arb, arb]:
+    """A lower and an upper bound that hold whatever the point, the guess of r, and w may be."""
+    loss, groups, weights = data.loss, data.penalty.groups, data.penalty.weights
+    if not (lam > 0 and mu >= 0 and data.roles(lam).penalized.all() and data.intercept):
+        raise InputError("The two-norm proof needs lam > 0, mu >= 0, an intercept and no free column.")
 
-        # 1. The objective with one norm, plus the second norm.
-        bent = kind(point.coef[None]) * kind(bends)
-        parts = kind((point.coef * bends)[None, groups.members])
-        second = norm_above(bent, parts, groups, weights, groups.smallest_weight(weights))
-        upper = evaluator.upper(np.array([lam]), [point])[0] + mu * second.to_arb()[0, 0]
+    # 1. The objective with one norm, plus the second norm.
+    bent = kind(point.coef[None]) * bends
+    parts = kind((point.coef * bends)[None, groups.members])
+    second = norm_above(bent, parts, groups, weights, groups.smallest_weight(weights))
+    upper = upper_bound(data, kind, np.array([lam]), [point])[0] + mu * second.to_arb()[0, 0]
 
-        # 2. Make r exactly orthogonal to the intercept.
-        ones, weighted = data.with_intercept(data.flat_columns(lam)), data.loss.weights
-        guess = import_module("sglmg_cvx.solver.dual_guess").nearly_orthogonal  # TRANSITION
-        whitening, start, moves = guess(kind(residual[None]), ones, weighted, data.loss.room(residual[None]))
-        r = (
-            orthogonal_enclosure(Basis(ones, weighted, whitening), kind(start), moves)
-            if ones.size
-            else kind(start)
-        )
+    # 2. Make r exactly orthogonal to the intercept. Any column terms are left out, as they are not negative.
+    ones = Basis(np.ones((len(loss.y), 1)), loss.weights, guess.whitening)
+    r = orthogonal_enclosure(ones, kind(guess.witness), guess.moves)
 
-        # 3. Let u be what w leaves of X'(v r). With mu = 0, w must be zero.
-        u = (evaluator.weighted(r) @ kind(data.X)) * kind.around(1 / evaluator.total_weight)
-        limited = [(u - kind(w) * kind(bends), lam), (kind(w[None]), mu)] if mu else [(u, lam)]
+    # 3. Let u be what w leaves of X'(v r). With mu = 0, w must be zero.
+    u = data.design.transposed_times(loss.weighted(r)) / loss.total_weight(r)
+    limited = [(u - kind(w) * bends, lam), (kind(w[None]), mu)] if mu else [(u, lam)]
 
-        # 4. Shrink r, u and w together until both dual norms are within their limits.
-        room = [arb(limit) / dual_norm_above(x, groups, weights).to_arb()[0, 0] for x, limit in limited]
-        factor = min(1.0, *map(float_below, room))
-        r = (r * factor).only_where(np.array(factor >= 0))
-        return rounded((-data.loss.conjugate(r) - data.loss.mean(r * data.offset)).to_arb()[0], upper, scale)
+    # 4. Shrink r, u and w together until both dual norms are within their limits.
+    room = [arb(limit) / dual_norm_above(x, groups, weights).to_arb()[0, 0] for x, limit in limited]
+    factor = min(1.0, *map(float_below, room))
+    r = (r * factor).only_where(np.array(factor >= 0))
+    return (-loss.conjugate(r) - loss.mean(r * data.offset)).to_arb()[0], upper

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sglmg_cvx as sg
+from sglmg_cvx.learn.additive.two_norm import certify_two_norms
 from sglmg_cvx.model.data import Point
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
-from sglmg_cvx.proof.two_norm import certify_two_norms
 from sglmg_cvx.solver.proving import certify_point
 
 BOTH_KINDS = pytest.mark.parametrize("bits", [None, 128])

@@ -18,8 +18,7 @@ from scipy.linalg import lstsq
 
 from sglmg_cvx.learn.certificates import BoundedFit
 from sglmg_cvx.learn.clarabel import found_point
-from sglmg_cvx.model.data import Data
-from sglmg_cvx.proof.bounds import Point
+from sglmg_cvx.model.data import Data, Point
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
 from sglmg_cvx.solver.conic.latent_parts import LatentParts
 from sglmg_cvx.solver.proving import certify_point
@@ -70,17 +69,20 @@ def fit_hinge(data: Data, lam: float, tol: float) -> BoundedFit:
 
 class _HingeProblem:
     def __init__(self, data: Data, lam: float) -> None:
-        self.data, self.lam, self.signs = data, lam, 2 * data.y - 1
-        self.centre = data.v @ data.X
-        self.X = data.X - self.centre
+        self.data, self.lam, self.signs = data, lam, 2 * data.loss.y - 1
+        self.centre = data.v @ data.design.matrix
+        self.X = data.design.matrix - self.centre
         self.spreads = np.sqrt(data.v @ self.X**2)
-        self.limits, self.scale = lam * data.group_weights, hinge_scale(data)
+        self.limits, self.scale = lam * data.penalty.weights, hinge_scale(data)
 
     def from_working_sets(self, settings: dict[str, float]) -> _Guess:
         data, count = self.data, len(self.limits)
-        intercept, pulls = data.family.link(data.v @ data.y), self._balanced(np.ones(len(data.y)))
+        intercept, pulls = (
+            data.loss.family.link(data.v @ data.loss.y),
+            self._balanced(np.ones(len(data.loss.y))),
+        )
         guess = _Guess(intercept, np.zeros(len(self.centre)), np.zeros(count), pulls)
-        distinct = data.groups.representatives(data.group_weights) == np.arange(count)
+        distinct = data.penalty.groups.representatives(data.penalty.weights) == np.arange(count)
         working = np.zeros(count, dtype=bool)
         while True:
             tightness = self._tightness(guess.pulls)
@@ -95,18 +97,18 @@ class _HingeProblem:
         return (self.data.v * self.signs * pulls) @ self.X
 
     def _tightness(self, pulls: Array) -> Array:
-        return self.data.groups.norms(self._gradient(pulls)) / self.limits
+        return self.data.penalty.groups.norms(self._gradient(pulls)) / self.limits
 
     def _balanced(self, pulls: Array) -> Array:
         """Inside (0, 1), with the stronger class weakened until both pull equally."""
-        labels, pulls = self.data.y.astype(int), pulls.clip(EDGE * pulls.max(), 1 - EDGE)
+        labels, pulls = self.data.loss.y.astype(int), pulls.clip(EDGE * pulls.max(), 1 - EDGE)
         totals = np.bincount(labels, self.data.v * pulls)
         return pulls * (totals.min() / totals)[labels]
 
     def _conic(self, chosen: Array, settings: dict[str, float]) -> _Guess | None:
-        data, groups = self.data, self.data.groups.take(chosen)
+        data, groups = self.data, self.data.penalty.groups.take(chosen)
         columns = np.flatnonzero(groups.covered())
-        X, n = self.X[:, columns], len(data.y)
+        X, n = self.X[:, columns], len(data.loss.y)
         # Clarabel sees columns of size one. Each group's part is in the unit of its widest column.
         units = np.maximum.reduceat(self.spreads[groups.members], groups.starts[:-1])
         spreads = np.where(self.spreads[columns] > 0, self.spreads[columns], 1.0)
@@ -125,7 +127,7 @@ class _HingeProblem:
 
     def without_slack_groups(self, guess: _Guess, leniency: float) -> _Guess:
         """Of a group's effect on eta and the slack in its condition, the smaller is taken to be zero."""
-        groups = self.data.groups
+        groups = self.data.penalty.groups
         effect = guess.t * np.where(guess.t > 0, self.limits, 0.0) * groups.norms(self.spreads)
         active = effect > np.abs(1 - self._tightness(guess.pulls)) / leniency + 100 * EDGE
         return replace(guess, t=guess.t * active, coef=guess.coef * groups.covered(active))
@@ -133,8 +135,8 @@ class _HingeProblem:
     def refined(self, guess: _Guess) -> _Guess:
         """Newton in the intercept, the coefficients, t and the margin's pulls. Ties make it singular."""
         data, active = self.data, np.flatnonzero(guess.t)
-        support = np.flatnonzero(data.groups.take(active).covered())
-        E, X = data.groups.incidence[active][:, support].toarray(), self.X[:, support]
+        support = np.flatnonzero(data.penalty.groups.take(active).covered())
+        E, X = data.penalty.groups.incidence[active][:, support].toarray(), self.X[:, support]
         intercept, coef, t = guess.intercept, guess.coef[support], guess.t[active]
         shortfall = 1 - self.signs * (intercept + X @ coef)
         on_margin = np.abs(shortfall) < np.minimum(guess.pulls / guess.pulls.max(), 1 - guess.pulls)
@@ -168,7 +170,7 @@ class _HingeProblem:
 
     def proved(self, guess: _Guess) -> BoundedFit:
         active = np.flatnonzero(guess.t)
-        groups = self.data.groups.take(active)
+        groups = self.data.penalty.groups.take(active)
         shares = guess.t[active][groups.owners] / groups.spread(guess.t[active])[groups.members]
         intercept = float(guess.intercept - self.centre @ guess.coef)
         point = Point(intercept, guess.coef, active, shares * guess.coef[groups.members])
