@@ -28,6 +28,7 @@ CONVERGED_ERROR = 1e-11  # after such a step with fresh factors, only rounding i
 NEGLIGIBLE_ERROR = 3e-17  # with old factors, it stops once the next step would be this short
 STALL_ERROR = 1e-6  # below this, steps that no longer shrink are rounding
 MOST_STALLS = 4
+MOST_STEPS_AFTER_RESCALING = 50
 SMALL_OBJECTIVE = 1e-4  # once the objective is this share of its assumed size, that size is set again
 SMALLEST_SIZE = 1e-10  # but to no less than this share of eta'H eta, whose rounding would then show
 
@@ -48,6 +49,8 @@ STRONG_DAMPING = 1e-6  # after a stall
 COLUMN_DAMPING = 1e-11  # of columns that only a kink or a bound holds, which may be dependent
 RIGID = 1e30  # a column with z = 0 gets this many times its curvature as 1 / z
 STIFFEST_BY_ROWS = 1e9  # past this z H, the system over the rows loses too many digits
+SMALLEST_PIVOT = 1e-9  # relative to its diagonal entry; below it, QR takes over from Cholesky
+MOST_QR_MULTIPLICATIONS = 2e9  # about half a second
 MOST_EXCHANGES = 8  # of blocks of multipliers, before a method that cannot cycle takes over
 MOST_FACES = 200  # of a box, for one step
 
@@ -62,7 +65,12 @@ ROUGHEST_ACCURACY, FINEST_ACCURACY = 1e-2, 1e-4  # of one solve; between them it
 MOST_FACTORED_CELLS = 40_000_000  # in any one dense matrix
 FEW_CELLS = 200_000  # a working set this small is gathered densely, however sparse X is
 
+# The witness.
+GRADIENT_NOISE = 4e-15  # what the proof allows for the rounding of g_k, over ||X_k|| ||r||
+HARMLESS_NOISE = 3e-13  # as a share of lam d_j
+
 # Beyond float64.
+NEAR_GAP = 1e-6  # a fit with this relative gap is worth refining, even if Newton did not settle
 GUARD_BITS = 64
 BITS_AHEAD = 512  # early steps work at only this many bits more than they have reached
 PRECISE_NEARLY_TIGHT = 0.99

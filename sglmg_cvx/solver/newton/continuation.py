@@ -43,8 +43,10 @@ class Continuation:
             self.approach(stage)
         newton, converged = self.newton, False
         with suppress(np.linalg.LinAlgError):
-            converged = self._converge(lam, 0.0)
-        self.lam = lam
+            converged = self._converge(lam, 0.0, settings.MOST_STEPS)
+            while converged and self._rescale(lam):
+                if not self._converge(lam, 0.0, settings.MOST_STEPS_AFTER_RESCALING):
+                    self._witness = newton.witness(lam)
         if not converged:
             return Fit(newton.iterate(), newton.loss.witness(newton.eta), False, newton.scale)
         newton.drop_ties(lam)
@@ -60,19 +62,19 @@ class Continuation:
     def approach(self, lam: float) -> None:
         """Refine just enough to go on to a smaller lam."""
         with suppress(np.linalg.LinAlgError):
-            self._converge(lam, settings.STAGE_ERROR)
-        self.lam = lam
+            self._converge(lam, settings.STAGE_ERROR, settings.MOST_STEPS)
+            self._rescale(lam)
 
-    def _converge(self, lam: float, enough: float) -> bool:
+    def _converge(self, lam: float, enough: float, most_steps: int) -> bool:
         # 1. Predict along the path's tangent, which the last factors give, and choose the working set there.
-        newton = self.newton
+        newton, previous, self.lam = self.newton, self.lam, lam
         newton.damping = settings.DAMPING
-        if newton.jacobian is not None and lam != self.lam:
+        if newton.jacobian is not None and lam != previous:
             newton.advance(lam, refactor=False)
         self.regroup(lam, newton.r, settings.NEARLY_TIGHT, prune=True)
 
         progress, violated = _Progress(), 1 + settings.ROUNDING
-        for _ in range(settings.MOST_STEPS):
+        for _ in range(most_steps):
             # 2. Take a step.
             error = newton.advance(lam, progress.refactor)
             if error == math.inf and progress.refactor:
@@ -85,10 +87,8 @@ class Continuation:
 
             # 4. Stop if no other group breaks Proposition 1. Look for such groups before each new factor too.
             elif settled:
-                self._witness = newton.witness()
-                if not (
-                    self.regroup(lam, newton.loss.residual_of(self._witness), violated) or self._rescale(lam)
-                ):
+                self._witness = newton.witness(lam)
+                if not self.regroup(lam, newton.loss.residual_of(self._witness), violated):
                     return True
                 progress = _Progress()
             elif progress.refactor and self.regroup(lam, newton.r, violated):
@@ -130,8 +130,9 @@ class Continuation:
         newton, loss = self.newton, self.newton.loss
         terms = np.abs(newton.eta) + np.abs(newton.coordinates.offset)
         size = newton.hessian.diagonal @ terms**2 + loss.unit * (1e-20 if loss.quadratic else 1.0)
+        if newton.jacobian is not None:  # the terms of eta may cancel
+            size += newton.jacobian.diagonal @ newton.beta**2
         newton.scale = min(newton.scale, max(excess, settings.SMALLEST_SIZE * size))
-        newton.noise = math.sqrt(newton.scale) * math.sqrt(max(size, newton.scale))
 
     def _is_blurred(self) -> bool:
         newton = self.newton

@@ -78,6 +78,10 @@ class ByColumns(Factored):
         self.inverse_z = inverse_of(z, self.diagonal, work.n_free) if inverse_z is None else inverse_z
         self._lower = factor(self._hessian, self.inverse_z)
 
+    def keeps_few_digits(self) -> bool:
+        pivots = self._lower.diagonal()
+        return bool((pivots * pivots < settings.SMALLEST_PIVOT * (self.diagonal + self.inverse_z)).any())
+
     def solve(self, rhs: Array) -> tuple[Array, Array]:
         step = solve_with(self._lower, rhs)
         return step, -(self._hessian @ step)
@@ -90,6 +94,29 @@ class ByColumns(Factored):
         through_h = self.work.weighted_sums(g * soft, self._hessian)
         whitened = _whitened(through_d - through_h, self._lower)
         return (through_d + through_h * soft) @ spread.T - whitened @ whitened.T
+
+
+class ByQR(Factored):
+    """For nearly dependent columns. With M = A'A + D, it factors A over sqrt(D), and never squares A."""
+
+    def __init__(self, work: WorkingSet, scaled: Array, diagonal: Array, inverse_z: Array) -> None:
+        self.work, self.diagonal, self.inverse_z = work, diagonal, inverse_z
+        self._scaled = scaled if work.ridge is None else np.hstack([scaled, np.diag(np.sqrt(work.ridge))])
+        # A floor at the rounding of A keeps the factor invertible. Rigid rows go first, as QR prefers.
+        self._roots = np.sqrt(inverse_z + 1e-30 * diagonal + 1e-290)
+        self._basis, upper = np.linalg.qr(np.vstack([np.diag(self._roots), self._scaled.T]))
+        self._lower = upper.T
+
+    def solve(self, rhs: Array) -> tuple[Array, Array]:
+        step = solve_with(self._lower, rhs)
+        return step, -(self._scaled @ (step @ self._scaled))
+
+    def hessian_in_t(self, g: Array) -> Array:
+        # Q holds the inner products of least-squares residuals. Each column takes its form as in `ByColumns`.
+        soft, spread = self.inverse_z > self.diagonal, self.work.dense_incidence * g
+        targets = np.hstack([spread * np.where(soft, 0.0, -self._roots), (spread * soft) @ self._scaled])
+        residuals = targets - (targets @ self._basis) @ self._basis.T
+        return residuals @ residuals.T
 
 
 class ByRows(Factored):
@@ -143,4 +170,7 @@ def factorise(work: WorkingSet, hessian: Hessian, z: Array, inverse_z: Array | N
         stiffness = (diagonal / (inverse_z + ridge))[work.n_flat :].max(initial=0.0)
         if stiffness < settings.STIFFEST_BY_ROWS or width * width > settings.MOST_FACTORED_CELLS / 6:
             return ByRows(work, scaled, diagonal, inverse_z)
-    return ByColumns(work, hessian, z, inverse_z)
+    squared = ByColumns(work, hessian, z, inverse_z)
+    if squared.keeps_few_digits() and (width + n) * width * width < settings.MOST_QR_MULTIPLICATIONS:
+        return ByQR(work, hessian.root(work.dense_columns), squared.diagonal, squared.inverse_z)
+    return squared

@@ -41,7 +41,6 @@ class Newton:
 
     def __init__(self, coordinates: Coordinates, start: Iterate, scale: float) -> None:
         self.coordinates, self.loss, self.scale = coordinates, coordinates.loss, scale
-        self.noise = scale  # what rounding in the merit is relative to, besides the merit itself
         self.damping, self._unit = settings.DAMPING, 1.0
         self.accuracy: float | None = settings.ROUGHEST_ACCURACY  # of conjugate gradients; None for factors
         self._offset = coordinates.offset if coordinates.offset.any() else None
@@ -234,7 +233,8 @@ class Newton:
         unseen = error < settings.UNSEEN_ERROR
         if not unseen:
             before = self.merit(lam)
-            before += settings.MERIT_NOISE * (abs(before) + abs(self.loss.saturated) + self.noise)
+            terms = math.sqrt(self.scale) * math.sqrt(self.scale + self.jacobian.diagonal @ self.beta**2)
+            before += settings.MERIT_NOISE * (abs(before) + abs(self.loss.saturated) + terms)
         length, n_free = 1.0, self.work.n_free
         for _ in range(most_trials):
             # 1. The trial point.
@@ -274,10 +274,26 @@ class Newton:
 
     # At the end.
 
-    def witness(self) -> Array:
+    def witness(self, lam: float) -> Array:
         """For the point after the last step. That step is kept apart, to escape the rounding of eta."""
         eta, work, move = self._last_step
-        return self.loss.witness(eta, move @ work.columns)
+        return self.loss.witness(eta, (move + self._inward(lam) if work is self.work else move) @ work.columns)
+
+    def _inward(self, lam: float) -> Array | float:
+        """A move that lowers each ||g[N_j]|| by its own rounding, if that is large for some groups only.
+
+        The proof would otherwise shrink the whole witness for the sake of one column of large scale.
+        """
+        jacobian, work = self.jacobian, self.work
+        if jacobian is None or jacobian.diagonal_in_t is None:
+            return 0.0
+        bound, squares = lam * work.weights, jacobian.diagonal * self.scale
+        shares = settings.GRADIENT_NOISE * np.sqrt(work.groups.sums(squares)) / bound
+        if not max(settings.HARMLESS_NOISE, 10 * shares.min()) < shares.max() < 1e-3:
+            return 0.0
+        g, zero = np.where(self.z > 0, self.beta / self.z, 0.0), 0 * self.beta
+        slack = np.where(self.t > 0, shares, -1.0) * bound * bound
+        return self.joint_step(lam, Step(zero, 0 * self.t, zero, zero, 0.0, 0.0), g, slack, 1.0, self.t).beta
 
     def drop_ties(self, lam: float) -> None:
         """Zero the multipliers whose whole effect on their own condition is below rounding."""

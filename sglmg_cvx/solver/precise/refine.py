@@ -16,6 +16,7 @@ from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, precision, to_arb
 from sglmg_cvx.solver import settings
 from sglmg_cvx.solver.newton.column_terms import Pieces
+from sglmg_cvx.solver.newton.continuation import Continuation
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.newton.linearisation import WithPinnedColumns
 from sglmg_cvx.solver.newton.step import Newton, Step
@@ -42,9 +43,10 @@ def refine_precisely(
 
     If `thorough`, a stall is followed by steps whose linear algebra is in `arb` too.
     """
-    newton = Newton(coordinates, start, scale)
-    newton.accuracy, wanted = None, start.t > 0
-    ratios = newton.ratios(lam, newton.r)
+    continuation = Continuation(coordinates, start, scale)
+    newton, rough = continuation.newton, continuation.fit(lam)  # rounding a start can undo much of its accuracy
+    newton.accuracy, wanted = None, rough.iterate.t > 0
+    ratios = newton.ratios(lam, newton.loss.residual_of(rough.witness))
     with precision(bits + settings.GUARD_BITS):
         while True:
             # 1. Take in the groups that may be tight, and factor the Jacobian.
