@@ -37,7 +37,7 @@ class NullModel:
 def fit_null(coordinates: Coordinates, explain: Callable[[Proposal], Exception]) -> NullModel:
     """`explain` gives the error to raise if no minimiser is proved to exist."""
     data = coordinates.data
-    if not data.loss.unit > 1e-290:
+    if not data.loss.unit > settings.SMALLEST_LOSS_UNIT:
         raise InputError("y varies too little: the squares of its differences underflow float64. Rescale y.")
 
     # 1. Find a start inside the domain.

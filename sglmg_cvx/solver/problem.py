@@ -14,7 +14,13 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.errors import CertificationError, InputError, warn
-from sglmg_cvx.inputs.arguments import LARGEST_VALUE, dense_or_sparse_matrix, flag, listing
+from sglmg_cvx.inputs.arguments import (
+    LARGEST_VALUE,
+    dense_or_sparse_matrix,
+    flag,
+    listing,
+    require_squares_in_range,
+)
 from sglmg_cvx.inputs.column_terms import checked_bounds, per_column
 from sglmg_cvx.inputs.columns import Names, column_mask, column_names
 from sglmg_cvx.inputs.grouping import make_grouping
@@ -142,6 +148,7 @@ class Problem(ReadOnly, Report):
         # 1. The rows.
         check_rows(X, y=y, sample_weight=sample_weight, offset=offset, strata=strata)
         matrix = dense_or_sparse_matrix(X, share_locked=True)
+        require_squares_in_range(matrix)
         names, kind = column_names(X), family_from(family)
         n, p = matrix.shape
         responses = checked_responses(y, strata, kind, n)

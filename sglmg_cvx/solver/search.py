@@ -36,7 +36,7 @@ class Search:
             # Prove the fit as it is. If that fails, or float64 has blurred it, refine it in `arb` first.
             coordinates = self.problem.coordinates(fitted_at)
             self._consider(propose(coordinates, fit), used)
-            near = fit.converged or self._gap() < settings.NEAR_GAP
+            near = fit.converged or np.count_nonzero(fit.iterate.beta) <= settings.MOST_ARB_COLUMNS
             if near and not self.obstacle and (fit.blurred or not self._is_proved(self.best)):
                 self._consider(propose_precisely(coordinates, fitted_at, fit), used)
             if self._is_proved(self.best) or self.obstacle:
@@ -53,9 +53,6 @@ class Search:
             replace(self.best, status=self.status),
             self.status,
         )
-
-    def _gap(self) -> float:
-        return math.inf if self.best is None else self.best.certificate.relative_gap
 
     def _is_proved(self, solution: Solution | None) -> bool:
         return solution is not None and solution.certificate.relative_gap <= self.tol

@@ -64,13 +64,13 @@ MOST_ITERATIONS = 5_000
 ROUGHEST_ACCURACY, FINEST_ACCURACY = 1e-2, 1e-4  # of one solve; between them it follows Newton's error
 MOST_FACTORED_CELLS = 40_000_000  # in any one dense matrix
 FEW_CELLS = 200_000  # a working set this small is gathered densely, however sparse X is
+CELLS_PER_STORED_ENTRY = 10  # and so is one with no more zeros than this
 
 # The witness.
 GRADIENT_NOISE = 4e-15  # what the proof allows for the rounding of g_k, over ||X_k|| ||r||
 HARMLESS_NOISE = 3e-13  # as a share of lam d_j
 
 # Beyond float64.
-NEAR_GAP = 1e-6  # a fit with this relative gap is worth refining, even if Newton did not settle
 GUARD_BITS = 64
 BITS_AHEAD = 512  # early steps work at only this many bits more than they have reached
 PRECISE_NEARLY_TIGHT = 0.99
@@ -80,5 +80,6 @@ CANCELLATION = 1e13  # eta'H eta over the deviance, past which float64 blurs the
 MOST_POLISHED_CELLS = 1_000_000  # of a working set that is refined in `arb` for that reason alone
 
 # The null model.
+SMALLEST_LOSS_UNIT = 1e-290  # Newton divides by it
 EXACT_FIT = 1e-28  # a deviance below this share of the squared terms of eta is their rounding
 LAMBDA_MAX_MARGIN = 2.0**-44

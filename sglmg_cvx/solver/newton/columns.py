@@ -38,7 +38,7 @@ class ImplicitColumns:
         rest = index[len(self.flat) :] - len(self.flat)
         sources, overlap = self.sources[rest], self.overlap[:, rest]
         stored = self.design.stored * len(rest) / self.design.shape[1]
-        if len(rest) * self.shape[1] <= max(settings.FEW_CELLS, 10 * stored):
+        if len(rest) * self.shape[1] <= max(settings.FEW_CELLS, settings.CELLS_PER_STORED_ENTRY * stored):
             return ImplicitColumns(self.flat, self.design, sources, overlap).dense()
         return ImplicitColumns(self.flat, self.design.take(sources), np.arange(len(rest)), overlap)
 

@@ -277,7 +277,9 @@ class Newton:
     def witness(self, lam: float) -> Array:
         """For the point after the last step. That step is kept apart, to escape the rounding of eta."""
         eta, work, move = self._last_step
-        return self.loss.witness(eta, (move + self._inward(lam) if work is self.work else move) @ work.columns)
+        return self.loss.witness(
+            eta, (move + self._inward(lam) if work is self.work else move) @ work.columns
+        )
 
     def _inward(self, lam: float) -> Array | float:
         """A move that lowers each ||g[N_j]|| by its own rounding, if that is large for some groups only.

@@ -36,6 +36,7 @@ class PreciseFit:
     converged: bool
 
 
+@np.errstate(all="ignore")
 def refine_precisely(
     coordinates: Coordinates, lam: float, start: Iterate, scale: float, bits: int, *, thorough: bool = False
 ) -> PreciseFit:
@@ -44,7 +45,10 @@ def refine_precisely(
     If `thorough`, a stall is followed by steps whose linear algebra is in `arb` too.
     """
     continuation = Continuation(coordinates, start, scale)
-    newton, rough = continuation.newton, continuation.fit(lam)  # rounding a start can undo much of its accuracy
+    newton, rough = (
+        continuation.newton,
+        continuation.fit(lam),
+    )  # rounding a start can undo much of its accuracy
     newton.accuracy, wanted = None, rough.iterate.t > 0
     ratios = newton.ratios(lam, newton.loss.residual_of(rough.witness))
     with precision(bits + settings.GUARD_BITS):
