@@ -37,7 +37,9 @@ def test_as_many_unpenalised_columns_as_rows():
 @pytest.mark.parametrize("unit", [1e-99, 1e99])
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_x_at_the_ends_of_its_range(family, unit):
-    plain, scaled = (checked_fit(base_problem(family, X=X * x), method="newton") for x in (1, unit))
+    plain = checked_fit(base_problem(family))
+    scaled = sg.solve(base_problem(family, X=X * unit), plain.lam * unit, method="newton")
+    assert scaled.objective == pytest.approx(plain.objective, rel=1e-13)
     assert_allclose(scaled.coef * unit, plain.coef, rtol=1e-11)
 
 
