@@ -209,8 +209,8 @@ def require_squares_in_range(X: Array | sparse.csc_array) -> None:
     largest = max(entries.max(initial=0.0), -entries.min(initial=0.0))
     if 0 < largest < 1 / LARGEST_VALUE:
         raise InputError(
-            f"X must have an entry of size {1 / LARGEST_VALUE:g} or more, unless all are zero; the largest is "
-            f"{largest:g}. Rescale X."
+            f"X must have an entry of size {1 / LARGEST_VALUE:g} or more, unless all are zero; the "
+            f"largest is {largest:g}. Rescale X."
         )
 
 
