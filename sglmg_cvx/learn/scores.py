@@ -144,9 +144,7 @@ class OffsetScorer(Stored):
     Parameters
     ----------
     scoring : str or callable
-        A scikit-learn scorer, or its name.
-    weighted : bool
-        Whether to ask for `sample_weight` too.
+        A scikit-learn scorer, or its name. It also gets `sample_weight`, if it takes that.
 
     Examples
     --------
@@ -159,7 +157,6 @@ class OffsetScorer(Stored):
     """
 
     scoring: Any
-    weighted: bool = True
 
     def __call__(self, model: Any, X: Any, y: Any, offset: Any = None, sample_weight: Any = None) -> float:
         if isinstance(model, Pipeline):
@@ -170,5 +167,5 @@ class OffsetScorer(Stored):
         """What scikit-learn should send to this scorer."""
         request = MetadataRequest(owner=type(self).__name__)
         request.score.add_request(param="offset", alias=True)
-        request.score.add_request(param="sample_weight", alias=self.weighted)
+        request.score.add_request(param="sample_weight", alias=True)
         return request

@@ -11,7 +11,7 @@ from numpy import ndarray as Array
 from sklearn.base import is_classifier
 
 from sglmg_cvx.errors import CertificationError, InputError, warn
-from sglmg_cvx.inputs.arguments import choice, flag
+from sglmg_cvx.inputs.arguments import choice, flag, fraction, vector, whole_number
 from sglmg_cvx.learn.base import Model
 from sglmg_cvx.learn.folds import Split, make_splits
 from sglmg_cvx.learn.loss_curve import HeldOut, LossCurve
@@ -19,6 +19,8 @@ from sglmg_cvx.learn.parallel import run_each
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.saved import refuse_unsaved
 from sglmg_cvx.learn.scores import check_scoring
+from sglmg_cvx.solver.problem import Problem
+from sglmg_cvx.solver.solve import MOST_LAMS
 
 RULES = ("min", "1se")
 LEVEL_LOSS = 1e-4  # a loss that falls by less than this share of itself over a block has levelled off
@@ -161,6 +163,21 @@ class Tuned(Model):
         self.n_certified_fits_, self.worst_relative_gap_ = len(gaps), float(gaps.max())
         # The loss of a single row is its residual.
         self._losses_are_residuals = any(fold.held_out.n_rows == 1 for fold in scores.folds)
+
+
+def given_grid(values: Any, name: str) -> Array:
+    grid = vector(values, name, None, "entry", nonnegative=True)
+    if not len(grid):
+        raise InputError(f"{name} must hold at least one value; got none.")
+    return grid
+
+
+def grid_extent(problem: Problem, count: Any, ratio: Any, names: tuple[str, str]) -> tuple[int, float]:
+    """The checked length of a grid, and its end as a share of its start. `names` are those of the two."""
+    count = whole_number(count, names[0], least=1, most=MOST_LAMS)
+    if ratio is None:
+        return count, 0.001 if len(problem.rows) > problem.X.shape[1] else 0.01
+    return count, fraction(ratio, names[1], positive=True)
 
 
 def warn_grid_end(name: str, value: float, remedy: str) -> None:

@@ -37,7 +37,7 @@ class AdditiveBasis(Stored):
             n_knots = min(isqrt(len({row.tobytes() for row in X + 0.0})), MOST_KNOTS)
         n_knots = whole_number(n_knots, "n_knots", least=0, most=MOST_KNOTS)
         _check_size(X, len(weights if sample_weight is None else sample_weight), n_knots)
-        # The nudge settles a level that falls on a jump of the distribution, whatever the weights' rounding.
+        # A level exactly on a jump of the distribution would go either way with the weights' rounding.
         levels = np.arange(1, n_knots + 1) / (n_knots + 1) - 1e-12
         quantiles = np.quantile(X, levels, axis=0, weights=weights, method="inverted_cdf")
         weights = weights / weights.sum()

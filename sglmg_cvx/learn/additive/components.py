@@ -16,7 +16,18 @@ class AdditiveModel(Model):
     """`eta = intercept_ + sum_j f_j(x_j)`, where each `f_j` has mean zero on the training rows."""
 
     def component(self, feature: int | str, x: Any) -> np.ndarray:
-        """`f_j(x)` for the feature with this position or name. It is linear beyond the training range."""
+        """One fitted function `f_j`. It is linear beyond the training range.
+
+        Parameters
+        ----------
+        feature : int or str
+            The column's position or name.
+        x : float or array-like
+
+        Returns
+        -------
+        ndarray
+        """
         self._require_fitted()
         (position,) = self._positions([feature])
         return self._component(position, vector([x] if np.ndim(x) == 0 else x, "x", None, "point"))

@@ -32,7 +32,7 @@ class SparseAdditiveModel(AdditiveModel):
         if not isinstance(self.l3, str):
             return number(self.l3, "l3")
         if self.l3 != "l2":
-            raise InputError(f'l3 must be a number, or "l2" to follow l2; received {self.l3!r}.')
+            raise InputError(f'l3 must be a number, or "l2" to follow l2; got {self.l3!r}.')
         return l2
 
     def _fit_at(self, design: SplineDesign, l1: float, l2: float, method: str) -> None:
@@ -67,19 +67,62 @@ class _SingleFit(SparseAdditiveModel):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparseAdditiveRegressor(Regressor, _SingleFit):
-    """Minimises `MSE + sum_j [l1 sqrt(||f_j||_n^2 + l2 I^2(f_j)) + l3 I^2(f_j)]`, with a proof.
+    """A sum of smooth functions of a few columns, with a proof of optimality.
 
-    `I^2(f)` integrates `f''^2` with the feature's training range mapped to [0, 1]. `l3="l2"` ties l3 to l2.
-    For another `family`, twice the mean loss takes the place of the MSE. `n_knots` is the number of
-    interior knots, about sqrt(n) by default. `tol` and `method` are those of `solve`.
+    It minimises `MSE + sum_j [l1 sqrt(||f_j||_n^2 + l2 I^2(f_j)) + l3 I^2(f_j)]` over cubic splines f_j.
+    `I^2(f)` integrates the squared second derivative, with the column's training range mapped to [0, 1].
 
-    Fitted: `active_features_` (positions), `intercept_`, `component(feature, x)`, `component_norms_`,
-    `component_roughness_`, `knots_`, `objective_` and `certificate_`. `problem_` is the stored spline
-    design that the proof is about, and `solution_` solves it at `lam = l1 / 2`.
+    Parameters
+    ----------
+    l1, l2 : float
+        The penalties on a component's size and on its roughness.
+    l3 : float or "l2"
+        A further penalty on roughness. "l2" makes it equal to l2.
+    n_knots : int, optional
+        The number of interior knots, by default about sqrt(n).
+    family : str or family
+        As in `Problem`, for one response. Twice the mean loss takes the place of the MSE.
+    tol, method
+        As in `solve`.
+
+    Attributes
+    ----------
+    active_features_ : ndarray
+        The positions of the columns whose component is not zero.
+    intercept_ : float
+    component_norms_, component_roughness_ : ndarray
+        `||f_j||_n` and `I(f_j)`.
+    knots_ : list of ndarray
+        Each column's interior knots. A pickle keeps only those of the active features.
+    objective_, certificate_ : float, Certificate
+    problem_, solution_ : Problem, Solution
+        The spline design that the proof is about, and its solution at `lam = l1 / 2`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-1, 1, (100, 3))
+    >>> y = 3 * X[:, 1] ** 2 + rng.standard_normal(100) / 4
+    >>> sg.SparseAdditiveRegressor(l1=0.3).fit(X, y).active_features_
+    array([1])
     """
 
     family: Any = "gaussian"
 
 
 class SparseAdditiveClassifier(ProbabilityClassifier, _SingleFit):
-    """`SparseAdditiveRegressor` for two classes: the loss is the mean binomial deviance."""
+    """`SparseAdditiveRegressor` for two classes: the loss is the mean binomial deviance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-1, 1, (100, 3))
+    >>> y = 3 * X[:, 1] ** 2 + rng.standard_normal(100) / 4
+    >>> model = sg.SparseAdditiveClassifier(l1=0.3).fit(X, y > 1)
+    >>> model.predict([[0, -0.9, 0], [0, 0, 0], [0, 0.9, 0]]).tolist()
+    [True, False, True]
+    """

@@ -8,17 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from sglmg_cvx.errors import InputError, each_warning_once
-from sglmg_cvx.inputs.arguments import fraction, vector, whole_number
+from sglmg_cvx.errors import each_warning_once
 from sglmg_cvx.learn.additive.diagonal_basis import SplineDesign
 from sglmg_cvx.learn.additive.estimators import SparseAdditiveModel
 from sglmg_cvx.learn.classifier import ProbabilityClassifier
 from sglmg_cvx.learn.regressor import Regressor
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.scores import held_out_losses
-from sglmg_cvx.learn.tuning import FoldScores, GridScores, Tuned, warn_grid_end
+from sglmg_cvx.learn.tuning import FoldScores, GridScores, Tuned, given_grid, grid_extent, warn_grid_end
 from sglmg_cvx.solver.problem import Problem
-from sglmg_cvx.solver.solve import MOST_LAMS, lambda_grid, solve_path
+from sglmg_cvx.solver.solve import lambda_grid, solve_path
 
 L2_DECADES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
 
@@ -67,10 +66,7 @@ class _TunedFit(SparseAdditiveModel, Tuned):
     def _l1_grid(self, problem: Problem) -> np.ndarray:
         if not isinstance(self.l1s, Integral):
             return _descending("l1s", self.l1s)
-        n, columns = len(problem.rows), problem.X.shape[1]
-        ratio = (1e-2 if columns >= n else 1e-3) if self.l1_min_ratio is None else self.l1_min_ratio
-        ratio = fraction(ratio, "l1_min_ratio", positive=True)
-        count = whole_number(self.l1s, "l1s", least=1, most=MOST_LAMS)
+        count, ratio = grid_extent(problem, self.l1s, self.l1_min_ratio, ("l1s", "l1_min_ratio"))
         # Where the null model is already exact, any positive l1 gives it.
         return 2 * lambda_grid(problem, count, ratio) if problem.lambda_max else np.geomspace(1, ratio, count)
 
@@ -93,27 +89,65 @@ class _TunedFit(SparseAdditiveModel, Tuned):
 
 
 def _descending(name: str, values: Any) -> np.ndarray:
-    checked = vector([values] if np.isscalar(values) else values, name, None, "entry", nonnegative=True)
-    if not len(checked):
-        raise InputError(f"{name} must hold at least one value; received none.")
-    return np.unique(checked)[::-1]
+    return np.unique(given_grid([values] if np.isscalar(values) else values, name))[::-1]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparseAdditiveRegressorCV(Regressor, _TunedFit):
-    """`SparseAdditiveRegressor` with l1 and l2 chosen by cross-validation. Every fit of the grid is proved.
+    """`SparseAdditiveRegressor` with l1 and l2 chosen on held-out rows. Each fold places its own knots.
 
-    `l1s` is a list, or a count of log-spaced values from the least l1 that selects nothing down to
-    `l1_min_ratio` times that (by default 0.01, or 0.001 with more rows than basis functions). Each fold
-    places its own knots. With a single split, `refit=False` keeps the fit on its training rows.
+    Parameters
+    ----------
+    l1s : int or array-like
+        The values, or how many from the least l1 that selects nothing down to `l1_min_ratio` of it.
+    l2s : array-like
+    l1_min_ratio : float, optional
+        By default 0.001 with more rows than basis functions, and otherwise 0.01; the grid then goes on until
+        the least loss lies inside it.
+    cv, scoring, rule, refit, n_jobs, progress
+        As in `GraphRegressorCV`.
 
-    Also fitted: `l1_`, `l2_`, `l2s_`, and `l1s_`, `cv_mean_` and `cv_standard_error_` (l1 by l2, both
-    descending); `cv_losses_` and `relative_gaps_` (fold by l1 by l2); `n_certified_fits_`,
-    `worst_relative_gap_`; `at_grid_end_`, true if the least l1 did best.
+    Attributes
+    ----------
+    l1_, l2_ : float
+        The choice.
+    l2s_, l1s_ : ndarray
+        The falling values of l2, and a column of falling values of l1 for each.
+    cv_mean_, cv_standard_error_ : ndarray
+        The held-out loss, in the shape of `l1s_`.
+    cv_losses_, relative_gaps_ : ndarray
+        One such table for each fold.
+    n_certified_fits_, worst_relative_gap_ : int, float
+        Over all the fits of the search.
+    at_grid_end_ : bool
+        Whether a smaller l1 might do better.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-1, 1, (100, 3))
+    >>> y = 3 * X[:, 1] ** 2 + rng.standard_normal(100) / 4
+    >>> model = sg.SparseAdditiveRegressorCV(l1s=8, l2s=[1e-3, 1e-5], cv=3).fit(X, y)
+    >>> print(model.component_norms_.argmax())
+    1
     """
 
     family: Any = "gaussian"
 
 
 class SparseAdditiveClassifierCV(ProbabilityClassifier, _TunedFit):
-    """`SparseAdditiveRegressorCV` for two classes, with stratified folds."""
+    """`SparseAdditiveRegressorCV` for two classes, with stratified folds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-1, 1, (100, 3))
+    >>> y = 3 * X[:, 1] ** 2 + rng.standard_normal(100) / 4
+    >>> model = sg.SparseAdditiveClassifierCV(l1s=8, l2s=[1e-3], cv=3).fit(X, y > 1)
+    >>> model.score(X, y > 1) > 0.85
+    True
+    """

@@ -45,13 +45,13 @@ class _WeightedLassos(Regressor):
         if hasattr(init, "fit"):
             weighted = {"sample_weight": rows.weights} if np.any(rows.weights != 1) else {}
             if weighted and not has_fit_parameter(init, "sample_weight"):
-                raise InputError(f"init must take sample_weight in fit, or be an array; received {init!r}.")
+                raise InputError(f"init must take sample_weight in fit, or be an array; got {init!r}.")
             init = getattr(clone(init).fit(rows.X, rows.y, **weighted), "coef_", None)
         with as_input_error("init"):
             coef = np.array(init, dtype=float)
         if coef.shape != (p,) or not np.isfinite(coef).all():
             raise InputError(
-                f"init must be {p} finite coefficients, or an estimator with coef_; received {self.init!r}."
+                f"init must be {p} finite coefficients, or an estimator with coef_; got {self.init!r}."
             )
         return coef
 
@@ -68,11 +68,34 @@ def _power_weights(coef: np.ndarray, gamma: float) -> np.ndarray:
 
 @dataclass(eq=False, repr=False)
 class AdaptiveLasso(_WeightedLassos):
-    """Minimises `MSE + lam sum_j |beta_j| / |init_j|^(1 - gamma)`, with a proof, for `0 <= gamma <= 1`.
+    """The lasso with weights from a first fit, with a proof of optimality.
 
-    `init` is an array, an estimator with `coef_`, or None for a lasso at `2 (lam / 2)^(1 / (2 - gamma))`.
-    The proof is about the weights `|init_j|^(gamma - 1)` as rounded to float64.
-    Fitted: `coef_`, `intercept_`, `init_coef_`, `objective_`, `certificate_`.
+    It minimises `MSE + lam sum_j |beta_j| / |init_j|^(1 - gamma)`, for the weights as rounded to float64.
+
+    Parameters
+    ----------
+    lam : float
+    gamma : float
+        From 0 to 1.
+    init : array-like or estimator, optional
+        Coefficients, or an estimator with `coef_`. By default, a lasso at `2 (lam / 2)^(1 / (2 - gamma))`.
+    tol : float
+        As in `solve`.
+
+    Attributes
+    ----------
+    coef_, intercept_, init_coef_ : ndarray, float, ndarray
+    objective_, certificate_ : float, Certificate
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> y = 2 * X[:, 0] + rng.standard_normal(100)
+    >>> np.flatnonzero(sg.AdaptiveLasso(lam=0.2).fit(X, y).coef_)
+    array([0])
     """
 
     lam: float = 0.1
@@ -151,9 +174,11 @@ class _Reweighting(_WeightedLassos):
         certificates: list[Certificate] = []
         objectives, settled, step = [], False, None
         while not settled and len(certificates) < max_iter:
+            # 1. Solve the lasso whose weights are the penalty's slopes at the current point.
             step = self._lasso(rows, lam, self._slopes(coef), step)
             objectives.append(self._objective(rows, lam, step.coef))
             certificates.append(doubled(step.certificate))
+            # 2. Once that hardly moves, take a second-order step. It has converged if neither step moves.
             settled, slow = (np.allclose(step.coef, coef, rtol=share, atol=0) for share in (SETTLED, SLOW))
             lower = self._second_order_step(rows, lam, step.coef) if slow else None
             coef = step.coef if lower is None else lower
@@ -170,11 +195,38 @@ class _Reweighting(_WeightedLassos):
 
 @dataclass(eq=False, repr=False)
 class LGammaRegressor(_Reweighting):
-    """A local solution of `MSE + lam sum_j |beta_j|^gamma`, for `0 < gamma <= 1`, by iterated reweighting.
+    """A local solution of `MSE + lam sum_j |beta_j|^gamma`, by iterated reweighting.
 
-    Another `init` (see `AdaptiveLasso`) may lead to a lower objective. A coefficient that reaches zero
-    stays there. `step_certificates_` prove each weighted lasso and nothing about the global minimum.
-    Also fitted: `coef_`, `intercept_`, `local_objective_`, `step_objectives_`, `n_iter_`, `converged_`.
+    A coefficient that reaches zero stays there, so another start may lead to a lower objective.
+
+    Parameters
+    ----------
+    lam : float
+    gamma : float
+        Above 0, and at most 1.
+    init, tol
+        As in `AdaptiveLasso`.
+    max_iter : int
+        The most reweightings.
+
+    Attributes
+    ----------
+    coef_, intercept_, init_coef_ : ndarray, float, ndarray
+    local_objective_, step_objectives_ : float, ndarray
+        The objective at the end, and after each reweighting.
+    step_certificates_ : list of Certificate
+        They prove each weighted lasso, and nothing about the global minimum.
+    n_iter_, converged_ : int, bool
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> y = 2 * X[:, 0] + rng.standard_normal(100)
+    >>> np.flatnonzero(sg.LGammaRegressor(lam=0.3).fit(X, y).coef_)
+    array([0])
     """
 
     lam: float = 0.1
@@ -182,9 +234,7 @@ class LGammaRegressor(_Reweighting):
 
     def _first_lam(self, lam: float) -> float:
         if fraction(self.gamma, "gamma") == 0:
-            raise InputError(
-                "gamma must be above 0; received 0. BestSubsetRegressor solves that case exactly."
-            )
+            raise InputError("gamma must be above 0; got 0. BestSubsetRegressor solves that case exactly.")
         return _matching_lasso_lam(lam, self.gamma)
 
     def _penalty(self, coef: np.ndarray) -> np.ndarray:
@@ -199,10 +249,29 @@ class LGammaRegressor(_Reweighting):
 
 @dataclass(eq=False, repr=False)
 class LogPenaltyRegressor(_Reweighting):
-    """A local solution of `MSE + lam sum_j log(1 + |beta_j| / scale)`; otherwise as `LGammaRegressor`.
+    """A local solution of `MSE + lam sum_j log(1 + |beta_j| / scale)`, with the results of `LGammaRegressor`.
 
-    The slides' `scale` is `lambda_n`. With `init=None` the start is the lasso at `lam / scale`, the tangent
-    at zero. Here a zero coefficient can return.
+    Here a coefficient that reaches zero can return.
+
+    Parameters
+    ----------
+    lam : float
+    scale : float
+        The slides' `lambda_n`.
+    init : array-like or estimator, optional
+        By default the lasso at `lam / scale`, which is the penalty's tangent at zero.
+    tol, max_iter
+        As in `LGammaRegressor`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> y = 2 * X[:, 0] + rng.standard_normal(100)
+    >>> np.flatnonzero(sg.LogPenaltyRegressor(lam=0.1).fit(X, y).coef_)
+    array([0])
     """
 
     lam: float = 0.01

@@ -22,8 +22,31 @@ MAX_FEATURES = 25
 class BestSubsetRegressor(Regressor):
     """The global minimiser of `MSE + lam * (number of nonzero coefficients)`, for at most 25 features.
 
-    Subsets are compared in float64. `subset_certificate_` proves the least-squares fit on the chosen one.
-    Also fitted: `coef_`, `intercept_`, `active_features_`, `objective_`.
+    Subsets are compared in float64, so the choice among them is not proved.
+
+    Parameters
+    ----------
+    lam : float
+    tol : float
+        As in `solve`.
+
+    Attributes
+    ----------
+    coef_, intercept_, objective_ : ndarray, float, float
+    active_features_ : ndarray
+        The positions of the chosen columns.
+    subset_certificate_ : Certificate
+        It proves the least-squares fit on those columns.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import sglmg_cvx as sg
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.standard_normal((100, 4))
+    >>> y = 2 * X[:, 0] + rng.standard_normal(100)
+    >>> sg.BestSubsetRegressor(lam=0.1).fit(X, y).active_features_
+    array([0])
     """
 
     def __init__(self, lam: float = 0.05, *, tol: float = 1e-12) -> None:
@@ -35,7 +58,7 @@ class BestSubsetRegressor(Regressor):
         p = rows.X.shape[1]
         if p > MAX_FEATURES:
             raise InputError(
-                f"X must have at most {MAX_FEATURES} columns for a search of all subsets; received {p}. "
+                f"X must have at most {MAX_FEATURES} columns for a search of all subsets; got {p}. "
                 "LGammaRegressor with a small gamma gives a local solution at any size."
             )
         table = np.column_stack([rows.X, rows.y])
@@ -47,11 +70,8 @@ class BestSubsetRegressor(Regressor):
         weights = np.where(np.isin(np.arange(p), subset), 0.0, np.inf)
         problem = Problem(rows.X, rows.y, group_weights=weights, sample_weight=rows.weights)
         solution = solve(problem, 1.0, tol=self.tol, method="newton")
-        self.coef_, self.intercept_, self.active_features_ = (
-            np.array(solution.coef),
-            solution.intercept,
-            subset,
-        )
+        self.coef_, self.intercept_ = np.array(solution.coef), solution.intercept
+        self.active_features_ = subset
         self.objective_ = 2 * solution.objective + lam * len(subset)
         self.subset_certificate_ = doubled(solution.certificate)
         return self

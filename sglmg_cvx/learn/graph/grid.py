@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 
-from sglmg_cvx.errors import InputError
-from sglmg_cvx.inputs.arguments import fraction, vector, whole_number
 from sglmg_cvx.inputs.scaling import location_and_spread
+from sglmg_cvx.learn.tuning import given_grid, grid_extent
 from sglmg_cvx.solver.problem import Problem
-from sglmg_cvx.solver.solve import MOST_LAMS, lambda_grid
+from sglmg_cvx.solver.solve import lambda_grid
 
 
 def total_curvature(problem: Problem) -> float:
@@ -42,19 +41,11 @@ def share_for_small_columns(problem: Problem, l1_ratio: float) -> float:
 def alpha_grid(problem: Problem, alphas: Any, min_ratio: float | None, l1_ratio: float) -> Array:
     """`alphas` is the values, or how many to space evenly on the log scale."""
     if not isinstance(alphas, Integral):
-        values = vector(alphas, "alphas", None, "entry", nonnegative=True)
-        if not len(values):
-            raise InputError("alphas must be a count or a list of values; got an empty list.")
-        return values
-    count, n, p = (
-        whole_number(alphas, "alphas", least=1, most=MOST_LAMS),
-        len(problem.rows),
-        problem.X.shape[1],
-    )
-    ratio = (
-        (0.001 if n > p else 0.01) if min_ratio is None else fraction(min_ratio, "min_ratio", positive=True)
-    )
+        return given_grid(alphas, "alphas")
+    count, ratio = grid_extent(problem, alphas, min_ratio, ("alphas", "min_ratio"))
     if l1_ratio > 0:
         return lambda_grid(problem, count, ratio) / l1_ratio
     # Ridge has no lambda_max. Go from a tenth of a degree of freedom to a share of the mean eigenvalue.
-    return total_curvature(problem) * np.geomspace(10, ratio / min(n, p), count)
+    return total_curvature(problem) * np.geomspace(
+        10, ratio / min(len(problem.rows), problem.X.shape[1]), count
+    )

@@ -23,7 +23,23 @@ class OneAlpha(GraphModel):
 
     @each_warning_once()
     def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None, strata: Any = None) -> Self:
-        """Raises `CertificationError` unless a relative gap of `tol` is proved."""
+        """Fit the model, and prove a relative gap of `tol` or raise `CertificationError`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+        y : array-like
+        sample_weight : array-like, optional
+            Only the weights' ratios matter.
+        offset : array-like, optional
+            Added to the linear predictor. Predictions then need one too.
+        strata : array-like, optional
+            For a survival model, a label for each row. Each stratum has its own baseline hazard.
+
+        Returns
+        -------
+        self
+        """
         rows = self._training_rows(X, y, sample_weight, offset, strata)
         alpha = number(self.alpha, "alpha")
         prepared = self._prepare(rows, ridge=alpha * (1 - self.l1_ratio))
@@ -42,7 +58,21 @@ class OneAlpha(GraphModel):
         offset: Any = None,
         strata: Any = None,
     ) -> CoefficientPath:
-        """Certified fits at the given `alphas`, or at that many on a grid. The estimator is left as it is."""
-        model = self._unfitted(alpha=1.0)
+        """Certified fits along a grid. The estimator is left as it is.
+
+        Parameters
+        ----------
+        X, y, sample_weight, offset, strata
+            As in `fit`.
+        alphas : int or array-like
+            The values, or how many from the null model down to `min_ratio` of its alpha.
+        min_ratio : float, optional
+            By default 0.001 with more rows than columns, and otherwise 0.01.
+
+        Returns
+        -------
+        CoefficientPath
+        """
+        model = self._unfitted(alpha=1.0)  # its own alpha has no part in a path
         prepared = model._prepare_path(model._training_rows(X, y, sample_weight, offset, strata))
         return model._path(prepared, alpha_grid(prepared.problem, alphas, min_ratio, self.l1_ratio))

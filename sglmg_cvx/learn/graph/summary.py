@@ -60,7 +60,8 @@ class Summary(Report):
     def text(self, most: int | None = MOST_LINES) -> str:
         """The report, with at most `most` lines in each table."""
         problem, coef = self.solution.problem, self.coefficients.drop(columns="groups")
-        ridge = f", ridge = {problem.ridge.max():.6g}" if problem.ridge.any() else ""
+        lam, ridge = self.solution.lam, problem.ridge.max()  # `l1_ratio` splits alpha into these two
+        split = f" ({lam:.6g} on the norm, {ridge:.6g} on the ridge term)" if ridge else ""
         nonzero = coef.iloc[self.ranking]
         is_as_solved = np.array_equal(coef.to_numpy().ravel(), self.solution.coef.ravel())
         order = "largest" if is_as_solved else "largest per standard deviation"
@@ -71,7 +72,7 @@ class Summary(Report):
         lines = [
             repr(problem),
             *self.notes,
-            f"lam = {self.solution.lam:.6g}{ridge}, objective = {self.solution.objective:.15g}",
+            f"lambda = {lam + ridge:.6g}{split}, objective = {self.solution.objective:.15g}",
             f"\nActive groups: {len(groups):,} of {len(problem.groups):,}"
             + " (each is a column with its neighbours)"
             * bool(problem.from_graph and problem.groups.sizes.max() > 1),

@@ -11,9 +11,10 @@ import pandas as pd
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import each_warning_once
-from sglmg_cvx.learn.graph.base import GraphModel, Learned
+from sglmg_cvx.learn.graph.base import GraphModel
 from sglmg_cvx.learn.graph.coefficient_path import CoefficientPath
 from sglmg_cvx.learn.graph.grid import alpha_grid, share_for_small_columns
+from sglmg_cvx.learn.graph.settings import Learned
 from sglmg_cvx.learn.rows import Rows
 from sglmg_cvx.learn.saved import without_rows
 from sglmg_cvx.learn.scores import held_out_losses, loss_name, training_deviance
@@ -39,7 +40,19 @@ class TunedAlpha(GraphModel, Tuned):
         groups: Any = None,
         strata: Any = None,
     ) -> Self:
-        """Rows with the same label in `groups` stay in one fold. An uncertified fit is an error."""
+        """Score every alpha on every fold, and keep the final fit at the chosen one.
+
+        Parameters
+        ----------
+        X, y, sample_weight, offset, strata
+            As in `GraphRegressor.fit`.
+        groups : array-like, optional
+            A label for each row. Rows with the same label stay in one fold.
+
+        Returns
+        -------
+        self
+        """
         rows = self._training_rows(X, y, sample_weight, offset, strata)
         splits = self._splits(rows, groups)
         training = rows if self.refit else rows.take(splits[0][0])
@@ -79,7 +92,13 @@ class TunedAlpha(GraphModel, Tuned):
         return self
 
     def cv_table(self) -> pd.DataFrame:
-        """One row per alpha: the held-out loss, the size of the model and the worst gap of any fit there."""
+        """The search, for each alpha.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The held-out loss, the size of the model, the worst gap of any fit, and whether it was chosen.
+        """
         self._require_fitted()
         table = self.path_.table().drop(columns="objective")
         table.insert(0, "loss", self.cv_mean_)
@@ -116,7 +135,7 @@ class TunedAlpha(GraphModel, Tuned):
         rule = "the least" if self.rule == "min" else "within one standard error of the least"
         score = loss_name(self.scoring)
         notes = [
-            f"Chose {self.alpha_:.6g}, value {chosen + 1} of {len(self.alphas_)}, on "
+            f"Chose lambda = {self.alpha_:.6g}, value {chosen + 1} of {len(self.alphas_)}, on "
             f"{f'{folds} folds' if folds > 1 else 'a validation set'}: held-out {score} "
             f"{self.cv_mean_[chosen]:.4g} (standard error {self.cv_standard_error_[chosen]:.2g}), {rule}.",
             f"All {self.n_certified_fits_:,} fits of the search are certified; "
