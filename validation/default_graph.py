@@ -15,7 +15,7 @@ import sglmg_cvx as sg
 from sglmg_cvx import datasets
 from validation.paper import protocol
 
-SEED = 2026
+SEED = 2027
 
 
 def repetition(example: int, n: int, number: int) -> list[dict]:

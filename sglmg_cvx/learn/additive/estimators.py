@@ -115,6 +115,11 @@ class SparseAdditiveRegressor(Regressor, _SingleFit):
 class SparseAdditiveClassifier(ProbabilityClassifier, _SingleFit):
     """`SparseAdditiveRegressor` for two classes: the loss is the mean binomial deviance.
 
+    Parameters
+    ----------
+    l1, l2, l3, n_knots, tol, method
+        As in `SparseAdditiveRegressor`.
+
     Examples
     --------
     >>> import numpy as np

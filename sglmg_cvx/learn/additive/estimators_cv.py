@@ -140,6 +140,11 @@ class SparseAdditiveRegressorCV(Regressor, _TunedFit):
 class SparseAdditiveClassifierCV(ProbabilityClassifier, _TunedFit):
     """`SparseAdditiveRegressorCV` for two classes, with stratified folds.
 
+    Parameters
+    ----------
+    scoring : str or scorer
+        Also "misclassification".
+
     Examples
     --------
     >>> import numpy as np

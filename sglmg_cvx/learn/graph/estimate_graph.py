@@ -44,7 +44,7 @@ def estimate_graph(
         The graphical lasso, or a forward regression of each column on the others. The default is the first
         for up to 200 columns, or if `alpha` or `criterion` is given.
     criterion : {"bic", "ebic", "cv"}, optional
-        How to choose `alpha`. The default is BIC, among the alphas above the correlations of pure noise.
+        How to choose `alpha`. The default is BIC, unless that would let mostly noise into the graph.
     gamma : float, optional
         The extended BIC's parameter: by default 0.5 for "ebic", and 1 for the node-wise method.
     cv : int or splitter
@@ -93,9 +93,10 @@ def describe_estimate(graph: nx.Graph) -> str:
     found, how = graph.graph, "node-wise regression"
     if "alpha" in found:
         how = f"graphical lasso at {found['alpha']:.4g}"
-        how += f", chosen by {found['criterion']}" if "criterion" in found else ""
-        how += " at the end of its grid" if found.get("at_grid_end") else ""
-        how += " at the noise level" if found.get("at_noise_level") else ""
+        if found.get("at_noise_level"):
+            how += ", the noise level of the correlations"
+        elif "criterion" in found:
+            how += f", chosen by {found['criterion']}" + " at the end of its grid" * found["at_grid_end"]
     return f"Estimated graph: {graph.number_of_edges():,} edges ({how})."
 
 

@@ -46,6 +46,5 @@ def alpha_grid(problem: Problem, alphas: Any, min_ratio: float | None, l1_ratio:
     if l1_ratio > 0:
         return lambda_grid(problem, count, ratio) / l1_ratio
     # Ridge has no lambda_max. Go from a tenth of a degree of freedom to a share of the mean eigenvalue.
-    return total_curvature(problem) * np.geomspace(
-        10, ratio / min(len(problem.rows), problem.X.shape[1]), count
-    )
+    rank = min(len(problem.rows), problem.X.shape[1])
+    return total_curvature(problem) * np.geomspace(10, ratio / rank, count)

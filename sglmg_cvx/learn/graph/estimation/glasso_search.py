@@ -17,22 +17,22 @@ from sglmg_cvx.learn.progress import with_progress
 GRID = np.geomspace(1.0, 0.01, 40)
 PATIENCE = 3
 MANY_COLUMNS, RANKING_TOLERANCE = 200, 1e-3
-FALSE_DISCOVERIES = 0.15  # by default, the share of the correlations above alpha that may be noise
+# By default BIC's alpha is overruled if the first share of the correlations above it would be noise. It is
+# then raised until the second share would be.
+MOST_NOISE, FALLBACK_NOISE = 0.5, 0.15
 
 
 def search_alpha(
     X: np.ndarray, weights: np.ndarray, criterion: str | None, gamma: float, cv: Any, progress: bool | None
 ) -> dict[str, Any]:
-    """The chosen `alpha`, and the record of the search. No criterion means BIC above the noise level."""
+    """The chosen `alpha`, and the record of the search. No criterion means BIC, guarded against noise."""
     correlation, n, p = correlation_matrix(X, weights), effective_size(weights), X.shape[1]
     # Uncorrelated columns have no edge at any alpha; the floor keeps the grid above rounding noise.
     alphas = max(largest_alpha(correlation), 1e-6) * GRID
     # BIC is scored at the shrunken fit. One nearly collinear pair gains so much from less shrinkage that
     # it pays for edges between all the other columns, unless alpha is kept above their noise.
-    floor = 0.0 if criterion else noise_level(correlation, n)
-    stops_at_noise = floor > alphas[-1]
-    if stops_at_noise:
-        alphas = np.append(alphas[alphas > floor], floor)
+    floor = 0.0 if criterion else noise_level(correlation, n, MOST_NOISE)
+    alphas = alphas[: 1 + np.count_nonzero(alphas > floor / 2)]
     if criterion == "cv":
         search = _held_out_search(X, weights, alphas, cv)
     else:
@@ -40,23 +40,24 @@ def search_alpha(
         search = _information_search(correlation, alphas, edge_cost / n)
     scores = list(with_progress(search, "graphical lasso", len(alphas), progress))
     best = int(np.argmin(scores))
+    overruled = bool(alphas[best] < floor)
     return {
-        "alpha": float(alphas[best]),
+        "alpha": noise_level(correlation, n, FALLBACK_NOISE) if overruled else float(alphas[best]),
         "criterion": criterion or "bic",
         "alphas": alphas[: len(scores)].tolist(),
         "scores": scores,
-        "at_grid_end": best == len(alphas) - 1 and not stops_at_noise,
-        "at_noise_level": bool(best == len(alphas) - 1 and stops_at_noise),
+        "at_grid_end": best == len(GRID) - 1 and not overruled,
+        "at_noise_level": overruled,
     }
 
 
-def noise_level(correlation: np.ndarray, n: float) -> float:
+def noise_level(correlation: np.ndarray, n: float, false_discovery_rate: float) -> float:
     """The least size of correlation that Benjamini and Hochberg's test tells from noise."""
     sizes = -np.sort(-np.abs(correlation[np.triu_indices(len(correlation), 1)]))
     if n <= 2 or not len(sizes):
         return 1.0
     # Between unrelated Gaussian columns, r^2 follows a beta distribution.
-    levels = FALSE_DISCOVERIES * np.arange(1, len(sizes) + 1) / len(sizes)
+    levels = false_discovery_rate * np.arange(1, len(sizes) + 1) / len(sizes)
     found = np.flatnonzero(betaincc(0.5, n / 2 - 1, np.minimum(sizes**2, 1)) <= levels)
     return float(np.sqrt(betainccinv(0.5, n / 2 - 1, levels[found.max(initial=0)])))
 
