@@ -15,10 +15,10 @@ from .errors import NoMinimizerError as NoMinimizerError
 from .files.public import read_graph as read_graph
 from .files.public import read_groups as read_groups
 from .files.public import read_table as read_table
-from .files.saved_model import SavedModel as SavedModel
-from .files.saved_model import load_model as load_model
-from .files.saved_model import save_model as save_model
 from .files.source import ReadWarning as ReadWarning
+from .files.stored.saved_model import SavedModel as SavedModel
+from .files.stored.saved_model import load_model as load_model
+from .files.stored.saved_model import save_model as save_model
 from .learn.additive.basis import AdditiveBasis as AdditiveBasis
 from .learn.additive.compatibility import additive_compatibility as additive_compatibility
 from .learn.additive.estimators import SparseAdditiveClassifier as SparseAdditiveClassifier

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sglmg_cvx.cli.output import Result
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.files.graphs import read_graph
+from sglmg_cvx.files.graphs.graph import read_graph
 from sglmg_cvx.files.source import Source
 
 

@@ -10,7 +10,10 @@ from sglmg_cvx.errors import InputError
 
 
 def run(options: Namespace, notes: list[str]) -> Result:
-    problems = reference_problems(options.names, family=options.family, level=options.level)
+    filters = {
+        name: getattr(options, name) for name in ("names", "family", "level", "form", "without", "version")
+    }
+    problems = reference_problems(**{name: value for name, value in filters.items() if value is not None})
     if not problems:
         raise InputError("no reference problem meets all of these options. sglmg-cvx export --list has them.")
     lines = [str(problem) for problem in problems]

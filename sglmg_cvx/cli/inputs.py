@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,40 +10,59 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sglmg_cvx.errors import InputError
-from sglmg_cvx.files.data import DataFile, read_vector, split_column
-from sglmg_cvx.files.graphs import read_graph
-from sglmg_cvx.files.groups import read_groups
-from sglmg_cvx.files.matching import Key
+from sglmg_cvx.cli.penalty import by_position, read_penalty
+from sglmg_cvx.cli.response import Response, chosen_family, encoded, response_columns
 from sglmg_cvx.files.numbers import is_number, to_number
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.inputs.grouping import WEIGHT_EXPONENTS
+from sglmg_cvx.files.tables.data import DataFile
 from sglmg_cvx.inputs.tables import require_complete
-from sglmg_cvx.model.losses import Family, family_from, named_families
-from sglmg_cvx.model.losses.weibull import Weibull
 from sglmg_cvx.reports import listing
 
-GRAPH_PARAMS = ("method", "alpha", "criterion")
+Variables = dict[str, list[pd.Series]]  # the columns of each keyword, which may still have gaps
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """A binomial `y` is 0/1, for `labels[0]` and `labels[1]`. `penalty` holds keywords of `Problem`."""
+    """`X` is a DataFrame or a sparse matrix. `per_row` and `penalty` hold keywords of `Problem`."""
 
     source: Source
-    X: pd.DataFrame
-    y: np.ndarray
-    labels: list[str] | None
+    X: Any
+    rows: list[Any]
+    columns: list[str]
+    response: Response
     per_row: dict[str, Any]
-    family: Family
+    family: Any
     penalty: dict[str, Any]
-    graph_params: dict[str, Any]
 
 
-def refuse_unused(options: Namespace, names: Sequence[str], needed: str) -> None:
-    for name in names:
-        if getattr(options, name) is not None:
-            raise InputError(f"--{name.replace('_', '-')} applies only {needed}.")
+def load(options: Namespace, notes: list[str]) -> Inputs:
+    # 1. Take each variable from the table or its own file; the columns that are left are the predictors.
+    family = chosen_family(options)
+    data = DataFile(data_source(options, notes), options.ignore, options.transpose)
+    for column in options.keep:
+        data.keep(column, "--keep")
+    unpenalized = [data.keep(column, "--unpenalized") for column in options.unpenalized]
+    responses, variables = response_columns(options, data, family), row_variables(options, data)
+    X = data.predictors(options.categorical)
+
+    # 2. Settle the missing values, and encode what remains.
+    keep = complete_rows(options, notes, X, {"y": responses} | variables)
+    response = encoded(options, [column[keep] for column in responses], family, notes)
+    X, columns = X[keep], data.names if data.is_sparse else list(X.columns)
+    if not data.is_sparse:
+        X = X.reset_index(drop=True)
+        for name in X.select_dtypes("category"):
+            X[name] = X[name].cat.remove_unused_categories()
+        for y in response.y.reshape(len(X), -1).T:
+            data.refuse_copies(
+                X, y, has_labels=bool(response.labels) or len(np.unique(y)) == 2 == len(responses)
+            )
+
+    # 3. The penalty, on these columns.
+    penalty = read_penalty(options, data.table.source, columns) | {"unpenalized": unpenalized}
+    penalty = by_position(penalty, columns) if data.is_sparse else penalty
+    rows, per_row = data.row_names()[keep].tolist(), kept_rows(variables, keep)
+    return Inputs(data.table.source, X, rows, columns, response, per_row, family, penalty)
 
 
 def data_source(options: Namespace, notes: list[str]) -> Source:
@@ -52,114 +70,47 @@ def data_source(options: Namespace, notes: list[str]) -> Source:
     return Source(Path(options.data), options.encoding, decimal, notes)
 
 
-def complete_rows(
-    options: Namespace, notes: list[str], X: pd.DataFrame, others: Iterable[pd.Series]
-) -> np.ndarray:
-    """Which rows to use. Without --drop-missing, all the gaps are reported at once."""
-    table = pd.concat([*others, X], axis=1)
-    complete = ~table.isna().to_numpy(bool).any(axis=1)
-    if dropped := len(complete) - int(complete.sum()):
-        share = f"{dropped:,} of {len(complete):,} rows"
-        if not options.drop_missing or not complete.any():
-            drop = f"pass --drop-missing to leave out {share}" if complete.any() else "leave out such columns"
-            require_complete({options.data: table}, remedy=f"Fill them in, or {drop}.")
-        notes.append(
-            f"dropped {share}, which have missing values in {listing(table.columns[table.isna().any()])}."
-        )
-    return complete
+def row_variables(options: Namespace, data: DataFile) -> Variables:
+    """The weights, offsets and strata. With several responses, the offset has a column for each."""
+    variables = {}
+    if options.weights is not None:
+        variables["sample_weight"] = [data.variable(options.weights, "--weights")]
+    if options.strata is not None:
+        variables["strata"] = [data.variable(options.strata, "--strata", labels=True)]
+    if options.offset is not None and is_number(options.offset) and options.offset not in data.table.names:
+        variables["offset"] = [
+            pd.Series(to_number(options.offset, "."), range(len(data.table)), name="offset")
+        ]
+    elif options.offset is not None:
+        variables["offset"] = [data.variable(place, "--offset") for place in data.places(options.offset)]
+    return variables
 
 
-def load(options: Namespace, notes: list[str]) -> Inputs:
-    family, source = _family(options), data_source(options, notes)
-    data = DataFile(source, options.ignore, options.transpose)
-    for column in options.keep:
-        data.keep(column, "--keep")
-    unpenalized = [data.keep(column, "--unpenalized") for column in options.unpenalized]
-    response = data.variable(options.response, "--response", labels=family.name == "binomial")
-    given = {"sample_weight": ("--weights", options.weights), "offset": ("--offset", options.offset)}
-    variables = {
-        key: data.variable(where, option) for key, (option, where) in given.items() if where is not None
+def kept_rows(variables: Variables, keep: np.ndarray) -> dict[str, np.ndarray]:
+    arrays = {
+        name: np.column_stack([x[keep].tolist() for x in columns]) for name, columns in variables.items()
     }
-    X = data.predictors(options.categorical)
-
-    keep = complete_rows(options, notes, X, [response, *variables.values()])
-    X, y, labels = X[keep].reset_index(drop=True), np.array(response[keep].tolist()), None
-    for name in X.select_dtypes("category"):
-        X[name] = X[name].cat.remove_unused_categories()
-    per_row = {keyword: values[keep].to_numpy() for keyword, values in variables.items()}
-    if family.name == "binomial":
-        y, labels = _zero_one(y, options.positive, notes)
-    else:
-        refuse_unused(options, ["positive"], "with --family binomial")
-        if options.family is None and len(np.unique(y)) == 2:
-            notes.append("the response has two values; for logistic regression, pass --family binomial.")
-    data.refuse_copies(X, y, labels is not None)
-    penalty = _penalty(options, source, list(X.columns)) | {"unpenalized": unpenalized}
-    graph_params = {name: getattr(options, f"graph_{name}") for name in GRAPH_PARAMS}
-    graph_params = {name: value for name, value in graph_params.items() if value is not None}
-    return Inputs(source, X, y, labels, per_row, family, penalty, graph_params)
+    return {name: values[:, 0] if values.shape[1] == 1 else values for name, values in arrays.items()}
 
 
-def read_lams(texts: list[str], source: Source) -> np.ndarray:
-    """Numbers, or one file of them."""
-    path, column = split_column(texts[0])
-    if len(texts) == 1 and path and not is_number(texts[0]):
-        return read_vector(source.sibling(path), "--lam", column)[0].to_numpy()
-    values = [to_number(text, ".") for text in texts]
-    if not all(value is not None and 0 <= value < np.inf for value in values):
-        raise InputError(f"--lam must be one file, or numbers from 0 up, such as 0.05; got {listing(texts)}.")
-    return np.array(values)
-
-
-def _family(options: Namespace) -> Family:
-    if options.family == "weibull":
-        if options.shape is None:
-            raise InputError("--family weibull needs --shape, the known shape.")
-        return Weibull(options.shape)
-    refuse_unused(options, ["shape"], "with --family weibull")
-    if options.family not in (None, *named_families()):
-        choices = ", ".join(sorted([*named_families(), "weibull"]))
-        raise InputError(f"--family must be one of {choices}; got {options.family!r}.")
-    return family_from(options.family or "gaussian")
-
-
-def _zero_one(y: np.ndarray, positive: str | None, notes: list[str]) -> tuple[np.ndarray, list[str]]:
-    is_text = y.dtype.kind == "U"
-    values = sorted(set(y.tolist()), key=str.casefold if is_text else None)
-    labels = [value if is_text else f"{value:.15g}" for value in values]
-    if len(values) != 2:
-        raise InputError(f"--response must have two values for the binomial family; got {listing(labels)}.")
-    if positive is not None:
-        wanted = positive.casefold() if is_text else to_number(positive, ".")
-        matches = [(value.casefold() if is_text else value) == wanted for value in values]
-        if not any(matches):
-            raise InputError(f"--positive must be {labels[0]!r} or {labels[1]!r}; got {positive!r}.")
-        if matches[0]:
-            values, labels = values[::-1], labels[::-1]
-    elif values not in ([0, 1], [-1, 1]):
-        notes.append(f"{labels[1]!r} counts as 1 and {labels[0]!r} as 0. --positive chooses.")
-    return (y == values[1]).astype(float), labels
-
-
-def _penalty(options: Namespace, source: Source, columns: list[str]) -> dict[str, Any]:
-    graph, groups, weights = options.graph, None, options.group_weights
-    if graph != "estimate":
-        refuse_unused(options, [f"graph_{name}" for name in GRAPH_PARAMS], "with --graph estimate")
-    if graph in (None, "estimate"):
-        refuse_unused(options, ["min_score"], "to a --graph file")
-    else:
-        graph = read_graph(source.sibling(graph), columns, options.min_score, options.first_index)
-    if options.groups is not None:
-        groups = read_groups(source.sibling(options.groups), columns, options.first_index)
-    elif options.graph in (None, "estimate"):
-        refuse_unused(options, ["first_index"], "to a --graph or --groups file")
-    if weights.lower() not in (*WEIGHT_EXPONENTS, "calibrated"):
-        path, column = split_column(weights)
-        if not path:
-            raise InputError(
-                f"--group-weights must be paper, sqrt, unit, calibrated or a file; got {weights!r}."
+def complete_rows(options: Namespace, notes: list[str], X: Any, variables: Variables) -> np.ndarray:
+    """Which rows to use. Without --drop-missing, all the gaps are reported at once."""
+    columns = [column for several in variables.values() for column in several]
+    table = pd.concat(
+        [*columns, X if isinstance(X, pd.DataFrame) else pd.DataFrame(index=range(X.shape[0]))], axis=1
+    )
+    missing = table.isna().to_numpy(bool)
+    if dropped := int(missing.any(axis=1).sum()):
+        share = f"{dropped:,} of {len(table):,} rows"
+        if dropped == len(table):
+            require_complete(
+                {options.data: table}, remedy="No row is complete. Fill them in, or --ignore columns."
             )
-        names = list(groups or columns)
-        rows: dict[str, Any] = {"shape": (len(names),), "wanted": [Key(0, "group", names)]}
-        weights = read_vector(source.sibling(path), "--group-weights", column, **rows)[0].to_numpy()
-    return {"graph": graph, "groups": groups, "group_weights": weights}
+        if not options.drop_missing:
+            require_complete(
+                {options.data: table}, remedy=f"Fill them in, or pass --drop-missing to leave out {share}."
+            )
+        notes.append(
+            f"dropped {share}, which have missing values in {listing(table.columns[missing.any(axis=0)])}."
+        )
+    return ~missing.any(axis=1)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-import numpy as np
-
 from sglmg_cvx.cli.estimator import make_estimator
-from sglmg_cvx.cli.inputs import load, read_lams, refuse_unused
+from sglmg_cvx.cli.inputs import load
+from sglmg_cvx.cli.options import refuse_unused
 from sglmg_cvx.cli.output import Result, coefficient_columns
-from sglmg_cvx.files.results import fit_record, problem_record, settings_record
+from sglmg_cvx.cli.penalty import read_lams
+from sglmg_cvx.files.stored.results import fit_record, problem_record, settings_record
 from sglmg_cvx.learn.categories import find_levels
 from sglmg_cvx.reports import listing
 
@@ -20,7 +20,9 @@ def run(options: Namespace, notes: list[str]) -> Result:
     inputs = load(options, notes)
     model = make_estimator(options, inputs)
     alphas = options.n_lams or 50 if options.lam is None else read_lams(options.lam, inputs.source)
-    path = model.path(inputs.X, inputs.y, alphas, min_ratio=options.min_ratio, **inputs.per_row)
+    path = model.path(
+        inputs.X, inputs.response.for_estimator(), alphas, min_ratio=options.min_ratio, **inputs.per_row
+    )
     problem, lams, table = path.solutions[0].problem, path.alphas, path.table()
 
     lines = [f"{'lam':>12} {'objective':>18} {'nonzero':>8} {'groups':>7} {'rel. gap':>9}  newly active"]
@@ -33,15 +35,14 @@ def run(options: Namespace, notes: list[str]) -> Result:
         before = solution.active_group_names
     proved = f"Every fit is certified; the worst relative gap is {path.solutions.worst_relative_gap:.2g}."
 
+    levels = find_levels(inputs.X)
+    record = problem_record(problem, inputs.response.labels, inputs.response.names)
+    record |= settings_record(model, "offset" in inputs.per_row, levels)
     fits = zip(path.solutions, lams, path.intercepts, path.coefs, strict=True)
-    record = problem_record(problem, inputs.labels) | settings_record(
-        model, "offset" in inputs.per_row, find_levels(inputs.X)
-    )
     record["fits"] = [fit_record(*fit) for fit in fits]
-    headers = [f"s{k}" for k in range(len(lams))]
     tables = {
-        "coefficients": coefficient_columns(record["features"], headers, path.intercepts, path.coefs),
-        "path": {"lam": lams, **{name: np.asarray(table[name]) for name in table}},
+        "coefficients": coefficient_columns(record, {f"s{k}": fit for k, fit in enumerate(record["fits"])}),
+        "path": {"lam": lams, **table.to_dict("list")},
     }
-    panels = [lambda plot, ax: plot.coefficient_path(lams, ax, coefs=path.coefs, names=path.columns)]
-    return Result("\n".join([repr(problem), "", *lines, "", proved]), record, tables, panels)
+    figures = {"path": lambda plot, ax: plot.coefficient_path(path, ax)}
+    return Result("\n".join([repr(problem), "", *lines, "", proved]), record, tables, figures, ["path"])

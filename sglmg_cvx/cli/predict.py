@@ -5,53 +5,55 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
-import pandas as pd
-
-from sglmg_cvx.cli.inputs import complete_rows, data_source
+from sglmg_cvx.cli.inputs import complete_rows, data_source, kept_rows, row_variables
 from sglmg_cvx.cli.output import Result, as_csv
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.files.data import DataFile
-from sglmg_cvx.files.numbers import is_number
-from sglmg_cvx.files.saved_model import load_model
-from sglmg_cvx.files.table import as_frame
+from sglmg_cvx.files.stored.saved_model import SavedModel, load_model
+from sglmg_cvx.files.tables.data import DataFile
+from sglmg_cvx.files.tables.table import as_frame
 
 
 def run(options: Namespace, notes: list[str]) -> Result:
     model = load_model(options.model, options.lam)
-    data = DataFile(data_source(options, notes), transpose=options.transpose)
-    table, position = data.table, {name: k for k, name in enumerate(data.table.names)}
-    used = {column: position[name] for column, name in model.match(position).items()}
-    X = as_frame(
-        {
-            name: table.texts(k) if name in model.levels else table.numbers(k, finite=False)
-            for name, k in used.items()
-        },
-        len(table),
-    )
-
-    per_row: dict[str, Any] = {}
     if options.offset is None and model.has_offset:
         raise InputError("--offset is required, since the model was fitted with one. Give its values, or 0.")
-    if options.offset is not None and is_number(options.offset) and options.offset not in position:
-        per_row["offset"] = pd.Series(float(options.offset), X.index)
-    elif options.offset is not None:
-        per_row["offset"] = data.variable(options.offset, "--offset")
-    keep = complete_rows(options, notes, X, per_row.values())
-    predicted = model.predict(X[keep], **{name: values[keep] for name, values in per_row.items()})
+    data = DataFile(data_source(options, notes), transpose=options.transpose)
+    X, variables = _needed_columns(model, data), row_variables(options, data)
+    keep = complete_rows(options, notes, X, variables)
+    predicted = model.predict(X[keep], **kept_rows(variables, keep), times=options.times)
 
-    # Rows go by the file's identifiers or else by their number, from 1.
-    identifiers = [k for k in data.identifiers if k not in (*used.values(), *table.annotations)]
-    names = {table.names[k] or "row": pd.Series(table.columns[k]) for k in identifiers}
-    rows = pd.DataFrame(names or {"row": X.index + 1})[keep]
+    def field(name: str) -> Any:
+        """One value a row, or one for each class, response or time."""
+        several = predicted.filter(regex=f"^{name}:")
+        return (
+            predicted[name].to_numpy() if name in predicted else several.to_numpy() if several.size else None
+        )
+
+    rows = data.row_names()[keep]
     record = {
         "family": str(model.family),
         "labels": model.labels,
+        "responses": model.responses,
         "lam": model.lam,
         "columns": model.columns,
-        "rows": rows.iloc[:, 0].tolist(),
-        "predictions": predicted["prediction"].to_numpy(),
-        "linear_predictor": predicted["linear_predictor"].to_numpy(),
-        "predicted_labels": predicted["label"].tolist() if model.labels else None,
+        "rows": rows.to_numpy(),
+        "predictions": field("prediction"),
+        "linear_predictor": field("linear_predictor"),
+        "predicted_labels": field("label"),
+        "times": options.times,
+        "survival": field("survival"),
     }
-    columns = rows.to_dict("list") | predicted.to_dict("list")
+    columns = {rows.name: rows.tolist()} | predicted.to_dict("list")
     return Result(as_csv(columns).removesuffix("\n"), record, {"predictions": columns})
+
+
+def _needed_columns(model: SavedModel, data: DataFile) -> Any:
+    """The other columns may hold anything."""
+    if data.is_sparse:
+        return data.predictors()
+    table, columns = data.table, dict[str, Any]()
+    position = {name: k for k, name in enumerate(table.names)}
+    for column, name in model.match(position).items():
+        k = position[name]
+        columns[column] = table.texts(k) if column in model.levels else table.numbers(k, finite=False)
+    return as_frame(columns, len(table))

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from sglmg_cvx.files.identifiers import counts_rows
 from sglmg_cvx.files.names import Names, cleaned_text, word
 from sglmg_cvx.files.rows import find_header, read_rows
 from sglmg_cvx.files.source import Source
+from sglmg_cvx.files.tables.identifiers import counts_rows
 from sglmg_cvx.reports import listing
 
 GROUP_WORDS = (

@@ -11,11 +11,12 @@ import networkx as nx
 import pandas as pd
 
 from sglmg_cvx.errors import InputError, warn
-from sglmg_cvx.files import graphs, groups
-from sglmg_cvx.files.genes_in_rows import read_cases
-from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
+from sglmg_cvx.files import groups
+from sglmg_cvx.files.graphs import graph
 from sglmg_cvx.files.source import ReadWarning, Source, as_path
-from sglmg_cvx.files.table import as_frame
+from sglmg_cvx.files.tables.genes_in_rows import read_cases
+from sglmg_cvx.files.tables.identifiers import identifier_columns, why_doubtful
+from sglmg_cvx.files.tables.table import as_frame
 
 
 def read_table(
@@ -106,7 +107,7 @@ def read_graph(
     [('ATM', 'TP53')]
     """
     with _reading(path, encoding, decimal) as source:
-        return graphs.read_graph(source, _as_text(columns), min_score, first_index)
+        return graph.read_graph(source, _as_text(columns), min_score, first_index)
 
 
 def read_groups(

@@ -39,6 +39,8 @@ def read_rows(
     source: Source, separators: str = SEPARATORS, tabs_quote: bool = True
 ) -> tuple[str, Iterator[Row]]:
     """The first of `separators` that splits most lines, and the rows that hold anything."""
+    if source.suffix == ".mtx":
+        raise source.error("Matrix Market is read only as a graph, or as the DATA of a command.")
     if source.suffix in STORED:
         return "", _filled(enumerate(_stored_cells(source), start=1))
     lines = source.lines()

@@ -14,7 +14,7 @@ from sglmg_cvx.errors import InputError
 
 # What the files of a suffix hold. Any other suffix is taken for delimited text, which can hold all three.
 CONTENTS = {
-    "a table": ".gct",
+    "a table": ".gct .mtx",
     "a graph": ".sif .graphml .xml .gml .gexf .net .paj .cyjs .json .mtx .edgelist",
     "groups": ".gmt .gmx",
 }
@@ -55,9 +55,9 @@ class Source:
         formats = f"Save it as CSV, or as {CONTENTS[wanted].replace(' ', ', ')}."
         if self.suffix in NOT_READ.split():
             raise self.error(f"{self.suffix} files are not read. {formats}")
-        for content, suffixes in CONTENTS.items():
-            if self.suffix in suffixes.split() and content != wanted:
-                raise self.error(f"a {self.suffix} file holds {content}, not {wanted}. {formats}")
+        held = [content for content, suffixes in CONTENTS.items() if self.suffix in suffixes.split()]
+        if held and wanted not in held:
+            raise self.error(f"a {self.suffix} file holds {held[0]}, not {wanted}. {formats}")
 
     @contextmanager
     def open(self, format_name: str, binary: bool = False) -> Iterator[IO[Any]]:

@@ -145,7 +145,9 @@ def test_the_audit_of_an_r_export(run, write):
 
 
 def test_export(run):
-    name = run("export --list --level easy --json")["problems"][0]
+    name = run(
+        "export --list --level easy --family poisson --form lasso --without ridge --suite-version 1 --json"
+    )["problems"][0]
     run(f"export suite --names {name}")
     assert json.loads(Path("suite/index.json").read_text())["problems"][0]["name"] == name
     assert "empty folder" in run("export suite", status=2)[1]

@@ -11,8 +11,9 @@ import pytest
 from scipy.io import mmwrite
 
 import sglmg_cvx as sg
-from sglmg_cvx.files.coefficients import read_coefficients
+from sglmg_cvx.files.coefficients import coefficients_in
 from sglmg_cvx.files.source import Source
+from sglmg_cvx.files.tables.table import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sglmg_cvx.ReadWarning")
 
@@ -111,6 +112,7 @@ def test_names_and_scores_are_found_where_each_program_puts_them(write, name, co
     "header", ["regulator,target_gene", "TF,Target", "left,right", "a,b,strength", "Gene A,Gene B"]
 )
 def test_a_header_never_becomes_an_edge(write, header):
+    assert edges(sg.read_graph(write("g.csv", "SRC,ATM\nTP53,MDM2\n"))) == {"ATM SRC", "MDM2 TP53"}
     score = ",0.5" * (header.count(",") - 1)
     assert edges(sg.read_graph(write("g.csv", f"{header}\nTP53,MDM2{score}\n"))) == {"MDM2 TP53"}
 
@@ -245,7 +247,14 @@ def test_a_file_that_is_not_read_is_named_as_such(write, reader, name, content, 
     ],
 )
 def test_coefficients_as_r_and_broom_write_them(write, content, n_fits):
-    found = read_coefficients(Source(Path(write("coef.csv", content))), list("abc"), [[0], [1], [2]])
+    found = coefficients_in(
+        read_table(Source(Path(write("coef.csv", content)))), list("abc"), [[0], [1], [2]]
+    )
     assert found.values.tolist() == [[1, 5, 0], [0, 0, 4]][:n_fits]
     assert found.intercepts.tolist() == [9, 8][:n_fits]
     assert n_fits == 1 or found.lams.tolist() == [0.5, 0.1]
+
+
+def test_coefficients_of_genes_that_are_called_by_number(write):
+    table = read_table(Source(Path(write("coef.csv", "name,coef\n(Intercept),9\n4193,2\n7157,1\n"))))
+    assert coefficients_in(table, ["7157", "4193"], [[0], [1]]).values.tolist() == [[1, 2]]

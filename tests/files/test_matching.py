@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import sglmg_cvx as sg
-from sglmg_cvx.files.data import DataFile
 from sglmg_cvx.files.source import Source
+from sglmg_cvx.files.tables.data import DataFile
 
 
 def response(write, data, file, where="y.csv", ignore=()):

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sglmg_cvx as sg
-from sglmg_cvx.files import table
-from sglmg_cvx.files.coefficients import read_coefficients
-from sglmg_cvx.files.data import DataFile, read_vector
-from sglmg_cvx.files.matching import Key
+from sglmg_cvx.files.coefficients import coefficients_in
 from sglmg_cvx.files.source import Source
+from sglmg_cvx.files.tables import table
+from sglmg_cvx.files.tables.data import DataFile, read_vector
+from sglmg_cvx.files.tables.matching import Key
+from sglmg_cvx.files.tables.table import read_table
 
 CLEAN = "a,b,y\n1.5,-2,0\n0.25,4e3,1\n3,7,1\n"
 R_ROWS = '"","a","b","y"\n"1",1.5,-2,0\n"2",0.25,4e3,1\n"3",3,7,1\n'
@@ -166,7 +167,9 @@ def test_read_table_keeps_text_and_gaps_and_says_what_it_skips(write):
     ],
 )
 def test_coefficient_exports(write, content, values, latent):
-    found = read_coefficients(Source(Path(write("coef.csv", content))), list("abc"), [[0, 1], [1, 2]])
+    found = coefficients_in(
+        read_table(Source(Path(write("coef.csv", content)))), list("abc"), [[0, 1], [1, 2]]
+    )
     assert (found.values.tolist(), found.intercepts.tolist(), found.latent) == ([values], [9], latent)
 
 
@@ -175,12 +178,12 @@ def test_coefficient_exports(write, content, values, latent):
 )
 def test_coefficients_of_other_predictors_are_refused(write, content, cause):
     with pytest.raises(sg.InputError, match=cause):
-        read_coefficients(Source(Path(write("coef.csv", content))), list("abc"), [[0, 1], [1, 2]])
+        coefficients_in(read_table(Source(Path(write("coef.csv", content)))), list("abc"), [[0, 1], [1, 2]])
 
 
 def test_duplicated_columns_that_r_numbered_are_not_the_predictors_of_those_names(write):
     source = Source(Path(write("coef.csv", ",s0\n(Intercept),9\nV1,1\nV2,2\nV3,3\nV4,4\n")))
-    found = read_coefficients(source, ["V1", "V2", "V3"], [[0, 1], [1, 2]])
+    found = coefficients_in(read_table(source), ["V1", "V2", "V3"], [[0, 1], [1, 2]])
     assert (found.values.tolist(), found.latent) == ([[1, 2, 3, 4]], True)
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from sglmg_cvx.files.names import word
-from sglmg_cvx.files.table import IDENTIFIER_WORDS, Table
+from sglmg_cvx.files.tables.table import IDENTIFIER_WORDS, Table
 
 # These name the rows only if no two values are equal and none is a fraction; "case" can also be 0/1.
 COUNTER_WORDS = {

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from sglmg_cvx.errors import InputError, warn
-from sglmg_cvx.files.families import stored_family
 from sglmg_cvx.files.names import Names
-from sglmg_cvx.files.results import FORMAT_VERSION, as_json, model_record, write_whole
 from sglmg_cvx.files.source import ReadWarning, Source, as_path
-from sglmg_cvx.inputs.arguments import floats
-from sglmg_cvx.inputs.rows import checked_offset, require_same_order
+from sglmg_cvx.files.stored.families import stored_family
+from sglmg_cvx.files.stored.results import FORMAT_VERSION, as_json, model_record, write_whole
+from sglmg_cvx.inputs.arguments import floats, vector
+from sglmg_cvx.inputs.responses import Responses
+from sglmg_cvx.inputs.rows import require_same_order
 from sglmg_cvx.inputs.tables import column_labels, require_complete
 from sglmg_cvx.learn.categories import with_dummies
 from sglmg_cvx.reports import Report, listing
@@ -37,10 +39,14 @@ class SavedModel(Report):
         The name of each coefficient.
     labels : list of str or None
         The classes, in the order of their probabilities.
+    responses : list of str or None
+        The names of several responses.
     levels : dict
         The levels of each categorical column. Its coefficients are named "column=level".
     has_offset : bool or None
         Whether it was fitted with an offset. A file of release 0.1.0 does not say.
+    baseline : dict or None
+        Of a Cox model: the `cumulative_hazard` at the `times`, in each of the `strata`, at the risk `score`.
     """
 
     family: Any
@@ -49,8 +55,10 @@ class SavedModel(Report):
     coef: np.ndarray
     features: list[str]
     labels: list[str] | None
+    responses: list[str] | None
     levels: dict[str, list[str]]
     has_offset: bool | None
+    baseline: dict[str, Any] | None
 
     @property
     def columns(self) -> list[str]:
@@ -76,46 +84,76 @@ class SavedModel(Report):
             else "uses no column"
         )
 
-    def predict(self, X: Any, offset: Any = None) -> pd.DataFrame:
+    def predict(self, X: Any, offset: Any = None, *, times: Any = None, strata: Any = None) -> pd.DataFrame:
         """Predict for new rows.
 
         Parameters
         ----------
-        X : DataFrame or array
-            A table with the `columns`, in any order and among any others, or an array of all the features.
+        X : DataFrame, array or sparse matrix
+            A table with the `columns`, in any order and among any others, or a matrix of all the features.
         offset : array or float, optional
             Required if the model was fitted with one.
+        times, strata : array, optional
+            For a Cox model: stored times at which to give the survival, and each row's stratum if it has any.
 
         Returns
         -------
         pandas.DataFrame
-            `prediction` is the mean of the response; for two classes, the probability of the second.
-            `linear_predictor` includes the offset, and `label` is the likeliest class.
+            `prediction` is the mean of the response, the probability of the second of two classes, or Cox's
+            risk score. `linear_predictor` includes the offset, and `label` is the likeliest class. With more
+            classes or responses, each has its own columns, such as `prediction:NAME`. So has each time.
         """
-        require_same_order(X, offset=offset)
+        require_same_order(X, offset=offset, strata=strata)
         frame = self._needed(X)
-        require_complete({"X": frame, "offset": offset})
+        require_complete({"X": frame, "offset": offset, "strata": strata})
+        eta = self.intercept + self._design(frame) @ self.coef[self._used] + self._offset(offset, len(frame))
+        with np.errstate(over="ignore"):
+            mean = eta if self.family.name == "cox" else self.family.mean(eta)
+        if undefined := int(np.count_nonzero(~np.isfinite(mean))):
+            warn(RuntimeWarning(f"{undefined} rows have no finite mean: they lie outside the link's domain."))
+        columns = {"prediction": mean, "linear_predictor": eta}
+        if eta.ndim > 1:
+            names = list(enumerate(self.labels or self.responses or ()))
+            columns = {f"{kind}:{name}": columns[kind][:, k] for kind in columns for k, name in names}
+        if self.labels:
+            columns["label"] = np.array(self.labels)[eta.argmax(axis=1) if eta.ndim > 1 else (eta > 0) * 1]
+        if times is not None:
+            columns |= self._survival(eta, vector(np.atleast_1d(times), "times", None, "entry"), strata)
+        return pd.DataFrame(columns, frame.index)
+
+    def _offset(self, offset: Any, n: int) -> np.ndarray:
         if offset is None and self.has_offset:
             raise InputError(
                 "offset is required, since the model was fitted with one. Pass the new rows', or 0."
             )
         if offset is None and self.has_offset is None:
-            warn(
-                ReadWarning(
-                    "a file of release 0.1.0 does not say whether the fit had an offset; none is added."
-                )
+            warn(ReadWarning("a file of release 0.1.0 does not say if the fit had an offset; none is added."))
+        return Responses(np.zeros(n), np.zeros(n), self.intercept.size).offset(offset)
+
+    def _survival(self, eta: np.ndarray, times: np.ndarray, strata: Any) -> dict[str, np.ndarray]:
+        if (baseline := self.baseline) is None:
+            raise InputError("times need the baseline hazard, which only one fit of a Cox model stores.")
+        if unknown := [time for time in times if time not in baseline["times"]]:
+            raise InputError(
+                f"times must be among those stored, {listing(baseline['times'])}; got {listing(unknown)}. "
+                "Give the same times to the fit."
             )
-        eta = (
-            self.intercept + self._design(frame) @ self.coef[self._used] + checked_offset(offset, len(frame))
-        )
-        with np.errstate(over="ignore"):
-            mean = self.family.mean(eta)
-        if undefined := int(np.count_nonzero(~np.isfinite(mean))):
-            warn(RuntimeWarning(f"{undefined} rows have no finite mean: they lie outside the link's domain."))
-        table = pd.DataFrame({"prediction": mean, "linear_predictor": eta}, frame.index)
-        if self.labels:
-            table["label"] = np.array(self.labels)[(eta > 0).astype(int)]
-        return table
+        if (strata is None) != (baseline["strata"] is None):
+            raise InputError("strata must be given if, and only if, the model was fitted with them.")
+        own: Any = 0
+        if strata is not None:
+            labels = np.full(len(eta), strata) if np.ndim(strata) == 0 else np.asarray(strata)
+            if labels.shape != eta.shape:
+                raise InputError(
+                    f"strata must have one label per row ({len(eta)}); got shape {labels.shape}."
+                )
+            own = pd.Index(baseline["strata"]).get_indexer(
+                _as_levels(pd.Series(labels), baseline["strata"], "strata")
+            )
+        hazards, risks = np.array(baseline["cumulative_hazard"]), np.exp(eta - baseline["score"])
+        return {
+            f"survival:{t:.15g}": np.exp(-risks * hazards[own, baseline["times"].index(t)]) for t in times
+        }
 
     def match(self, available: Iterable[str]) -> dict[str, str]:
         """For each of the `columns`, its spelling among those `available`."""
@@ -132,20 +170,15 @@ class SavedModel(Report):
 
     def _design(self, frame: pd.DataFrame) -> np.ndarray:
         """A column for each coefficient in use."""
-        levels = {column: tuple(values) for column, values in self.levels.items() if column in frame}
+        levels: Any = {column: tuple(values) for column, values in self.levels.items() if column in frame}
         for column, values in levels.items():
-            known, cells = Names(values), frame[column].astype(str)
-            frame[column] = cells.map({cell: known.find(cell) or cell for cell in set(cells)})
-            if new := sorted(set(frame[column]).difference(values)):
-                raise InputError(
-                    f"column {column!r} must hold the fit's levels, {listing(values)}; got {listing(new)}."
-                )
+            frame[column] = _as_levels(frame[column], values, f"column {column!r}")
         design = with_dummies(frame, levels) if levels else frame
         return floats(design[[self.features[k] for k in self._used]], "X")
 
     def _needed(self, X: Any) -> pd.DataFrame:
         if (labels := column_labels(X)) is None:
-            values = floats(X, "X")
+            values = X.tocsc() if sparse.issparse(X) else floats(X, "X")
             if self.levels:
                 raise InputError(
                     f"X must be a table with names, since {listing(list(self.levels))} are categories."
@@ -154,12 +187,21 @@ class SavedModel(Report):
                 raise InputError(
                     f"X without names needs all {len(self.features)} columns; got the shape {values.shape}."
                 )
-            return pd.DataFrame(values[:, self._used], columns=self.columns)
+            return pd.DataFrame(floats(values[:, self._used], "X"), columns=self.columns)
         label_of = {str(label): label for label in labels}
         columns = {column: np.asarray(X[label_of[name]]) for column, name in self.match(label_of).items()}
         if repeated := [column for column, values in columns.items() if values.ndim > 1]:
             raise InputError(f"X must have distinct column names; repeated: {listing(repeated)}.")
         return pd.DataFrame(columns, getattr(X, "index", range(len(X))))
+
+
+def _as_levels(cells: pd.Series, levels: Sequence[str], name: str) -> pd.Series:
+    """Spelled as the fit's levels are: 1.0 is 1, and MALE is male unless the fit knew both."""
+    known, cells = Names(levels), cells.astype(str)
+    found = {cell: known.find(cell) for cell in set(cells)}
+    if new := sorted(cell for cell, level in found.items() if level is None):
+        raise InputError(f"{name} must hold the fit's levels, {listing(levels)}; got {listing(new)}.")
+    return cells.map(found)
 
 
 def save_model(model: Any, path: str | PathLike) -> None:
@@ -229,8 +271,11 @@ def load_model(path: str | PathLike, lam: float | None = None) -> SavedModel:
             or not np.isfinite(coef + intercept).all()
         ):
             raise source.error("needs a finite coefficient for each of its features.")
-        described = record["features"], record["labels"], record.get("levels", {}), record.get("has_offset")
-        return SavedModel(stored_family(record), fit["lam"], intercept, coef, *described)
+        described: Any = {
+            name: record.get(name) for name in ("labels", "responses", "has_offset", "baseline")
+        }
+        described |= {"features": record["features"], "levels": record.get("levels", {})}
+        return SavedModel(stored_family(record), fit["lam"], intercept, coef, **described)
 
 
 def _chosen_fit(source: Source, fits: list[dict[str, Any]], lam: float | None) -> dict[str, Any]:

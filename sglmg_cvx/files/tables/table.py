@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -43,6 +43,15 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    def part(self, rows: Iterable[int], columns: Sequence[int]) -> Table:
+        cells = [[self.columns[k][i] for i in rows] for k in columns]
+        return replace(
+            self,
+            names=[self.names[k] for k in columns],
+            columns=[*cells],
+            lines=[self.lines[i] for i in rows],
+        )
 
     @cached_property
     def _mark(self) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import product
 
-from sglmg_cvx.files.identifiers import counts_rows, identifier_columns, whole_numbers
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.files.table import Table
+from sglmg_cvx.files.tables.identifiers import counts_rows, identifier_columns, whole_numbers
+from sglmg_cvx.files.tables.table import Table
 from sglmg_cvx.reports import listing
 
 ROW_NUMBER_WORDS = ("", "x", "1", "unnamed0", "index", "rownames", "rowname")

@@ -10,17 +10,13 @@ from typing import Any
 
 import networkx as nx
 
-from sglmg_cvx.files.edge_tables import (
-    STRING_SCORES,
-    Edges,
-    in_order,
-    matrix_edges,
-    read_edge_table,
-)
+from sglmg_cvx.files.graphs.edge_lists import read_edge_table
+from sglmg_cvx.files.graphs.edges import STRING_SCORES, Edges
+from sglmg_cvx.files.graphs.matrices import matrix_market_edges
+from sglmg_cvx.files.graphs.networks import EDGE_WITH_ATTRIBUTES, PARSERS, read_network
 from sglmg_cvx.files.names import Names
-from sglmg_cvx.files.networks import EDGE_WITH_ATTRIBUTES, PARSERS, read_network
 from sglmg_cvx.files.numbers import to_number
-from sglmg_cvx.files.rows import HEAD_ROWS, STORED, read_matrix_market, read_rows
+from sglmg_cvx.files.rows import HEAD_ROWS, STORED, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.reports import listing
 
@@ -54,11 +50,7 @@ def _edges(source: Source, names: Names, first_index: int | None) -> Edges:
     if source.suffix == ".sif":
         return Edges(_sif(source))
     if source.suffix == ".mtx":
-        matrix = read_matrix_market(source)
-        if (size := matrix.shape[0]) != matrix.shape[1]:
-            raise source.error(f"an adjacency matrix must be square; got the shape {matrix.shape}.")
-        nodes = in_order(source, names, size) or [f"V{k + 1}" for k in range(size)]
-        return matrix_edges(matrix, nodes, nodes)
+        return matrix_market_edges(source, names)
     head = [] if source.suffix in (*STORED, *PARSERS) else islice(source.lines(), HEAD_ROWS)
     if source.suffix in PARSERS or any(map(EDGE_WITH_ATTRIBUTES.match, head)):
         return read_network(source, names, by_position=first_index is not None)
@@ -79,7 +71,7 @@ def _strong_pairs(
         if isinstance(score, str):
             text, score = (
                 score,
-                to_number("" if score == "-" else score, source.decimal or ".,"["," in score]),
+                to_number("" if score == "-" else score, source.decimal or ("," if "," in score else ".")),
             )
             if score is None:
                 raise source.error(f"the score {text!r} is not a number.")

@@ -9,7 +9,13 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.losses import family_from
 
 # The public class of each family that has a parameter, and the parameter's name.
-PARAMETERS = {"weibull": ("Weibull", "shape")}
+PARAMETERS = {
+    "cox": ("Cox", "ties"),
+    "huber": ("Huber", "delta"),
+    "negative-binomial": ("NegativeBinomial", "theta"),
+    "tweedie": ("Tweedie", "power"),
+    "weibull": ("Weibull", "shape"),
+}
 
 
 def named_family(name: str, value: Any = None) -> Any:
@@ -21,13 +27,9 @@ def named_family(name: str, value: Any = None) -> Any:
 def stored_family(record: dict[str, Any]) -> Any:
     """Release 0.1.0 stored only the text, such as "weibull(1.5)"."""
     name, _, text = record["family"].removesuffix(")").partition("(")
-    values = (
-        list(record["family_parameters"].values())
-        if "family_parameters" in record
-        else [text and float(text)]
-    )
+    parameters = record.get("family_parameters", {"shape": float(text)} if name == "weibull" else {})
     try:
-        return named_family(name, *values[:1])
+        return named_family(name, next(iter(parameters.values()), None))
     except InputError:
         raise InputError(
             f"the family must be one of this package's; got {record['family']!r}. Pickle the model."

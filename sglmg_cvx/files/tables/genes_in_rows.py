@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import chain, islice
 
-from sglmg_cvx.files.identifiers import whole_numbers
 from sglmg_cvx.files.names import word
 from sglmg_cvx.files.numbers import is_number
 from sglmg_cvx.files.rows import Row, read_rows
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.files.table import Table, as_table, collect, require_distinct
+from sglmg_cvx.files.tables.identifiers import whole_numbers
+from sglmg_cvx.files.tables.table import Table, as_table, collect, require_distinct
 from sglmg_cvx.reports import listing
 
 NAME_HEADERS = ("id", "name", "gene", "entrez", "probe", "feature", "symbol")

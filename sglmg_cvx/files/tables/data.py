@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sglmg_cvx.files.genes_in_rows import read_cases
-from sglmg_cvx.files.identifiers import identifier_columns, why_doubtful
-from sglmg_cvx.files.matching import Key, keys_of, match_rows
 from sglmg_cvx.files.names import Names, word
+from sglmg_cvx.files.rows import read_matrix_market
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.files.table import Table, as_frame, read_table
+from sglmg_cvx.files.tables.genes_in_rows import read_cases
+from sglmg_cvx.files.tables.identifiers import counts_rows, identifier_columns, why_doubtful
+from sglmg_cvx.files.tables.matching import Key, keys_of, match_rows
+from sglmg_cvx.files.tables.table import Table, as_frame, read_table
 from sglmg_cvx.learn.categories import doubt_about
 from sglmg_cvx.reports import listing
 
@@ -28,18 +29,51 @@ class DataFile:
     """
 
     def __init__(self, source: Source, ignore: Sequence[str] = (), transpose: bool = False) -> None:
-        self.table = table = read_cases(source, transpose)
-        self.identifiers = [*identifier_columns(table), *table.annotations]
+        self.is_sparse = source.suffix == ".mtx"
+        if self.is_sparse:
+            # It holds only predictors, which are called V1, V2 and so on. The table just numbers its rows.
+            matrix = read_matrix_market(source)
+            self._matrix = matrix.T.tocsr() if transpose else matrix
+            rows, count = range(1, self._matrix.shape[0] + 1), self._matrix.shape[1]
+            table = Table(source, " ", [""], [list(map(str, rows))], list(rows), has_header=True)
+            self.names = [f"V{k + 1}" for k in range(count)]
+        else:
+            table = read_cases(source, transpose)
+            self.names = table.names
+        self.table, self.identifiers = table, [*identifier_columns(table), *table.annotations]
         self._taken = {_position(table, name, "--ignore") for name in ignore}
         self._kept: set[int] = set()
         self._doubts: dict[int, str] = {}
 
     def keep(self, name: str, option: str) -> str:
         """Make a column a predictor, whatever it looks like, and give its name as the header spells it."""
+        if self.is_sparse and name in self.names:
+            return name
         k = _position(self.table, name, option)
         self._kept.add(k)
         self.identifiers = [other for other in self.identifiers if other != k]
         return self.table.names[k]
+
+    def row_names(self) -> pd.Series:
+        """The identifier that tells most rows apart, or else the rows' numbers, from 1."""
+        table = self.table
+        identifiers = [k for k in self.identifiers if k not in table.annotations]
+        if not identifiers:
+            return pd.Series(range(1, len(table) + 1), name="row")
+        k = max(identifiers, key=lambda k: (len(set(table.columns[k])), not counts_rows(table.columns[k])))
+        return pd.Series(table.columns[k], dtype=object, name=table.names[k] or "row")
+
+    def places(self, where: str, whole_file: bool = False) -> list[str]:
+        """A,B and FILE:A,B stand for two columns; with `whole_file`, FILE is all but its identifiers."""
+        path, column = ("", where) if where in self.table.names else split_column(where)
+        if "," not in column and (column or not whole_file):
+            return [where]
+        table = read_table(self.table.source.sibling(path)) if path else self.table
+        if not column:
+            columns = [name for k, name in enumerate(table.names) if k not in identifier_columns(table)]
+        else:
+            columns = [column] if column in table.names else [name.strip() for name in column.split(",")]
+        return [f"{path}:{name}" if path else name for name in columns]
 
     def variable(self, where: str, option: str, labels: bool = False) -> pd.Series:
         """`where` is a column of the table, a file, or FILE:COLUMN. With `labels`, text is allowed."""
@@ -48,14 +82,18 @@ class DataFile:
         if not path or (column and os.path.samefile(path, table.source.path)):
             self._taken.add(k := _position(table, column, option, "neither a file nor"))
             return _values(table, k, labels)
-        shape = len(table), len(table.names) - len(self.identifiers)
+        shape = len(table), len(self.names) - (not self.is_sparse) * len(self.identifiers)
         values, key = read_vector(table.source.sibling(path), option, column, labels, shape, keys_of(table))
         if key and not key.is_identifier:
             self._doubts[key.position] = f"pairs the rows with those of {path}, like an identifier"
         return values
 
-    def predictors(self, categorical: Sequence[str] = ()) -> pd.DataFrame:
-        """Columns of text, and those named in `categorical`, are pandas categories."""
+    def predictors(self, categorical: Sequence[str] = ()) -> Any:
+        """A DataFrame or a sparse matrix. Text, and the columns named in `categorical`, are categories."""
+        if self.is_sparse:
+            if categorical:
+                raise self.table.source.error("a Matrix Market X has no categories. Write their dummies.")
+            return self._matrix
         table = self.table
         declared = [self.keep(name, "--categorical") for name in categorical]
         if set_aside := [table.names[k] or "row names" for k in self.identifiers if k not in self._taken]:

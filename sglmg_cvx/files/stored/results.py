@@ -33,11 +33,14 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def problem_record(problem: Any, labels: Any) -> dict[str, Any]:
+def problem_record(
+    problem: Any, labels: list[str] | None, responses: list[str] | None = None
+) -> dict[str, Any]:
     return {
         "family": str(problem.family),
         "family_parameters": vars(problem.family),
         "labels": labels,
+        "responses": responses,
         "n_rows": len(problem.y) if hasattr(problem, "y") else None,  # an unpickled estimator has no rows
         "features": [str(name) for name in problem.feature_names],
         "n_groups": len(problem.groups),
@@ -61,7 +64,7 @@ def fit_record(solution: Any, lam: float, intercept: Any, coef: np.ndarray) -> d
         "lam": lam,
         "objective": solution.objective,
         "intercept": intercept,
-        "coef": coef,
+        "coef": coef.T,  # with several responses, a row per feature
         "active_groups": [str(name) for name in solution.active_group_names],
         "certificate": asdict(solution.certificate),
     }
@@ -70,14 +73,37 @@ def fit_record(solution: Any, lam: float, intercept: Any, coef: np.ndarray) -> d
 def model_record(model: Any) -> dict[str, Any]:
     """Of a fitted graph estimator, tuned or not. It holds nothing of any one row."""
     labels = [str(label) for label in model.classes_] if hasattr(model, "classes_") else None
-    record = problem_record(model.solution_.problem, labels)
+    responses = None
+    if model.coef_.ndim > 1 and labels is None:
+        responses = list(map(str, model.response_names_))
+    record = problem_record(model.solution_.problem, labels, responses)
     record |= settings_record(model, model._needs_offset, model.levels_)
     lam = model.alpha_ if hasattr(model, "alphas_") else model.alpha
     record |= fit_record(model.solution_, lam, model.intercept_, model.coef_)
     if isinstance(model.graph, str):
         edges = [[str(a), str(b)] for a, b in model.graph_.edges]
         record["graph"] = {"alpha": model.graph_.graph.get("alpha"), "edges": edges}
+    if hasattr(model, "baseline_hazard_"):
+        record["baseline"] = _baseline_record(model)
     return record
+
+
+def _baseline_record(model: Any) -> dict[str, Any]:
+    """The cumulative hazard at the risk score `score`, at round times and not at the events' own."""
+    strata = [None] if model.strata_ is None else model.strata_.tolist()
+    steps, hazards = model.baseline_hazard_, []
+    for stratum in strata:
+        own = steps if stratum is None else steps[steps["stratum"] == stratum]
+        hazards.append(
+            np.append(0, own["cumulative_hazard"])[own["time"].searchsorted(model.times_, "right")]
+        )
+    names = None if model.strata_ is None else list(map(str, strata))
+    return {
+        "score": model.baseline_score_,
+        "times": model.times_,
+        "strata": names,
+        "cumulative_hazard": hazards,
+    }
 
 
 def write_whole(files: dict[Path, bytes]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import networkx as nx
 
-from sglmg_cvx.files.edge_tables import SCORE_WORDS, Edges
+from sglmg_cvx.files.graphs.edges import SCORE_WORDS, Edges
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.numbers import is_number
 from sglmg_cvx.files.source import Source

@@ -1,19 +1,17 @@
-"""Edges from a table: an edge list, with or without a header, or an adjacency matrix."""
+"""Edges from a table: which columns are the ends, and whether the first line is a header."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
-import numpy as np
-
+from sglmg_cvx.files.graphs.edges import SCORE_WORDS, STRING_SCORES, Edges
+from sglmg_cvx.files.graphs.matrices import is_matrix, table_edges
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.numbers import MISSING, is_number
 from sglmg_cvx.files.rows import NUMBERED_NAME, Row, find_header, read_rows
 from sglmg_cvx.files.source import Source
-from sglmg_cvx.files.table import Table, as_table, require_distinct
-from sglmg_cvx.reports import listing
+from sglmg_cvx.files.tables.table import as_table
 
 # Headers of the two ends, the likeliest first.
 END_WORDS = (
@@ -27,18 +25,10 @@ END_WORDS = (
     ),
     ("fromaltname", "toaltname"),
 )
-HEADER_LIKE = re.compile(
-    r"(from|to|source|target|src|dst|start|end|node|vertex|gene|protein|symbol|name|id|regulator|bait|prey)+[12ab]?"
+HEADER_WORDS = (
+    "from to source target src dst start end node vertex gene protein symbol name id regulator bait"
 )
-STRING_SCORES = ("combinedscore", "stringdbscore")  # which run to 1 or to 1,000
-SCORE_WORDS = (*STRING_SCORES, "score", "weight", "value", "freq", "correlation", "partialcorrelation")
-
-
-class Edges(NamedTuple):
-    """Each row holds two ends and a score, which is "" if there is none. A node alone is joined to itself."""
-
-    rows: Iterable[tuple[str, str, Any]]
-    score_word: str = ""
+HEADER_LIKE = re.compile(f"({HEADER_WORDS.replace(' ', '|')})+[12ab]?")
 
 
 def read_edge_table(source: Source, names: Names) -> Edges:
@@ -51,8 +41,8 @@ def read_edge_table(source: Source, names: Names) -> Edges:
         score_word = next((name for name in SCORE_WORDS if name in words), "")
         listed = _listed(source, rows, *ends, words.index(score_word) if score_word else None)
         return Edges(listed, STRING_SCORES[0] if "preferrednamea" in words else score_word)
-    if _is_matrix(head, len(names.columns)):
-        return _named_matrix(as_table(source, separator, rows), names)
+    if is_matrix(head, len(names.columns)):
+        return table_edges(as_table(source, separator, rows), names)
 
     first = 0 if head[0].cells[0] else 1  # an empty first header cell stands above R's row names
     _require_plain_list(source, head, first, names)
@@ -67,12 +57,11 @@ def read_edge_table(source: Source, names: Names) -> Edges:
 
 def _named_ends(words: list[str]) -> list[tuple[int, int]]:
     # Nodes may be called gene1 and gene2 too: a header of ends has no gene3, and no number.
+    if any(map(str.isdecimal, words)):
+        return []
+    pairs = [(a, b) for a, b in END_WORDS if a in words and b in words]
     return [
-        (words.index(a), words.index(b))
-        for a, b in END_WORDS
-        if a in words
-        and b in words
-        and not any(x.isdecimal() or x in (b[:-1] + "3", b[:-1] + "c") for x in words)
+        (words.index(a), words.index(b)) for a, b in pairs if {f"{b[:-1]}3", f"{b[:-1]}c"}.isdisjoint(words)
     ]
 
 
@@ -86,12 +75,15 @@ def _starts_with_header(head: list[Row], names: Names) -> bool:
     top, below = head[0].cells, [row.cells for row in head[1:]]
     if top[:2] == ["V1", "V2"] or not below:
         return bool(below)
+    # A word above a column of numbers.
     for cell, *column in zip(top, *below, strict=False):
         if cell.lower() not in (*MISSING, "-") and not is_number(cell) and all(map(is_number, column)):
             return True
     # Two names that are no predictors and never come again, unless they look like the other nodes.
     nodes = {cell for cells in below for cell in cells[:2]}
     if any(cell in nodes or names.find(cell) or is_number(cell) for cell in top[:2]):
+        return False
+    if all(map(str.isupper, top[:2])):  # SRC and ID1 are genes
         return False
     is_wordy = all(map(str.isalpha, map(word, top[:2]))) and not any(map(str.isalpha, map(word, nodes)))
     return is_wordy or any(HEADER_LIKE.fullmatch(word(cell)) for cell in top[:2])
@@ -136,60 +128,3 @@ def _listed(
             if k >= len(cells) or not cells[k]:
                 raise source.error(f"needs a value in column {k + 1}; got {cells[:5]}.", line)
         yield cells[a], cells[b], "" if score is None or score >= len(cells) else cells[score]
-
-
-def _is_matrix(head: list[Row], p: int) -> bool:
-    """Rows of numbers are a matrix, unless they are as narrow as a list of numbered edges."""
-    last = head[-1].cells[: max(k for k, text in enumerate(head[-1].cells) if text) + 1]
-    if len(last) < 2 or not all(is_number(text) for text in last[1:] if text):
-        return False
-    top = head[0].cells
-    has_corner = len(top) < len(last) or not is_number(top[0])
-    if len(last) > 4 or (has_corner and top[-len(last) + 1 :] == [row.cells[0] for row in head[1:]]):
-        return True
-    return len(last) - p in (0, 1) and len(head) - p in (0, 1) and (p > 2 or len(last) + len(head) != 5)
-
-
-def _named_matrix(table: Table, names: Names) -> Edges:
-    source, first = table.source, len(table.names) - len(table)
-    if first not in (0, 1) or (first == 0 and not (table.names[0] and table.is_numeric(0))):
-        raise source.error(
-            f"an adjacency matrix must be square; got {len(table)} rows and {len(table.names)} columns, "
-            "row names included. An edge list needs the header 'source,target'."
-        )
-    columns = rows = table.names[first:]
-    require_distinct(source, columns, "column names")
-    if first and not _are_placeholders(row_names := list(table.columns[0])):
-        own = Names(columns)
-        rows = [own.find(name) or name for name in row_names]
-        if not table.has_header or _are_placeholders(columns):
-            columns = rows = row_names
-        elif strangers := sorted(set(rows) ^ set(columns)):
-            raise source.error(f"rows and columns need the same names; only one has {listing(strangers)}.")
-    elif not table.has_header or (_are_placeholders(columns) and not set(columns) <= set(names.columns)):
-        columns = rows = in_order(source, names, len(table)) or columns
-    return matrix_edges(np.column_stack([table.numbers(first + k) for k in range(len(table))]), rows, columns)
-
-
-def in_order(source: Source, names: Names, size: int) -> list[str]:
-    """The nodes of a matrix that has no names: the predictors, if they are known."""
-    if names.columns and size != len(names.columns):
-        raise source.error(f"a matrix without names needs {len(names.columns)} rows; got {size}.")
-    if names.columns:
-        source.note("the matrix has no names, so it is read in the order of the predictors.")
-    return names.columns
-
-
-def matrix_edges(matrix: Any, rows: list[str], columns: list[str]) -> Edges:
-    """Of a dense or sparse matrix."""
-    i, j = matrix.nonzero()
-    entries = zip(i.tolist(), j.tolist(), np.ravel(matrix[i, j]).tolist() if len(i) else [], strict=True)
-    return Edges(
-        [*((node, node, "") for node in columns), *((rows[a], columns[b], x) for a, b, x in entries)]
-    )
-
-
-def _are_placeholders(labels: list[str]) -> bool:
-    """V1, V2, ... or 1, 2, ... or 0, 1, ...: what R and pandas write where there are no names."""
-    styles = (("V", 1), ("", 1), ("", 0))
-    return any(labels == [f"{prefix}{k + start}" for k in range(len(labels))] for prefix, start in styles)

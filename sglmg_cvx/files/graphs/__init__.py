@@ -1,0 +1,1 @@
+"""Graphs, from edge lists, matrices and the formats made for them."""

@@ -1,0 +1,1 @@
+"""What we store of a fit, and its predictions."""

@@ -1,0 +1,1 @@
+"""Tables of cases: their header, their identifiers, and the pairing of rows across files."""
