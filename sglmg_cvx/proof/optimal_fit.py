@@ -7,7 +7,7 @@ one widens a ball, or leaves it undecided.
 from __future__ import annotations
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 from numpy import ndarray as Array
 
 from sglmg_cvx.model.elementary import minimum, sqrt
@@ -32,7 +32,8 @@ class OptimalFit:
         # 1. For a move d, -sum(v r* d) <= gap + L(eta + d) - L(eta) <= gap - sum(v r(eta + d) d).
         #    Moving one row by h each way puts its r* within gap / (v h) of a residual on the box eta +- h.
         stiffness = to_arb(curvature if loss.separable else np.maximum(curvature, loss.v))
-        h = midpoints(minimum(sqrt(gap / stiffness), 1.0))
+        rounding = self.start.magnitude().to_arb() * arb(2) ** (8 - ctx.prec)
+        h = midpoints(minimum(sqrt(gap / stiffness), 1.0) + rounding)
         self.residual = loss.residual(self.start.widened(ArbBalls(h))).widened(ArbBalls(gap / (v * h)))
 
         # 2. A row's own residual falls as its eta rises, so eta* lies between two that bracket r*.

@@ -16,9 +16,12 @@ from validation.stress.losses import RowByRow, exact, exact_loss
 DIGITS = 80
 
 
-def product(matrix: Array, vector: Array) -> Array:
+def product(matrix: Array, vector: Any) -> Array:
     """In integers, which is exact for the matrix and many times quicker than `mpmath.matrix`."""
+    sizes = np.frexp(np.abs(matrix).max(axis=0, initial=0))[1]  # they move into the vector, which is rounded
+    vector = [mp.ldexp(x, size) for x, size in zip(vector * matrix.any(axis=0), sizes.tolist(), strict=True)]
     fractions, exponents = np.frexp(matrix)
+    exponents = np.where(matrix == 0, 0, exponents - sizes)
     lowest = int(exponents.min(initial=0))
     extra = 4 * DIGITS - max((mp.mag(x) for x in vector if x), default=0)
     integers = np.ldexp(fractions, 53).astype(np.int64).astype(object) << (exponents - lowest).astype(object)
@@ -135,6 +138,11 @@ class ExactProblem(Columns):
         b = min(excess / self.ridge[k], mpf(room)) if self.ridge[k] else mpf(room)
         return b * (excess - b * self.ridge[k] / 2) if b < mp.inf else mp.inf
 
+    def _shrinking_factor(self, u: Array) -> mpf:
+        lengths = (sqrt(fsum(u[group], squared=True)) for group in self.groups)
+        pairs = zip(self.weights, lengths, strict=True)
+        return min([mpf(1), *(self.lam * d / length for d, length in pairs if length and d < np.inf)])
+
     def tangent(self, witness: Array, beta: Array, latent: Array | None) -> tuple[mpf, Array]:
         """A lower bound on P where the flat coefficients are these, and a u with u'b <= lam ||b||."""
         # 1. A costless column counts as flat, unless the gradient presses it against a bound.
@@ -149,10 +157,11 @@ class ExactProblem(Columns):
             flat |= released
 
         # 2. Shrink until the norm's constraints hold, and each column's conjugate is finite.
-        u, shrink = self._norm_share(g, beta, latent), mpf(1)
-        for group, d in zip(self.groups, self.weights, strict=True):
-            if d < np.inf and (length := sqrt(fsum(u[group], squared=True))):
-                shrink = min(shrink, self.lam * d / length)
+        #    A column with a ridge term can give up its share of u instead, which costs far less.
+        u = self._norm_share(g, beta, latent)
+        if self.ridge.any():
+            u = np.where(self.ridge > 0, u * self._shrinking_factor(u), u)
+        shrink = self._shrinking_factor(u)
         a, paying = g - u, np.flatnonzero(~flat & (self.price < np.inf))
         for k in paying:
             if self.l1[k] and self._column_conjugate(k, a[k] * (1 + 64 * mp.eps)) == mp.inf:
