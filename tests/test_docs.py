@@ -13,8 +13,8 @@ def python_blocks(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-# test_lecture.py runs the lectures.
-EXAMPLES = [page for page in PAGES if python_blocks(page) and not page.name.startswith("lecture-")]
+# test_lecture.py runs the lectures, and test_study.py the study.
+EXAMPLES = [page for page in PAGES if python_blocks(page) and not page.name.startswith(("lecture-", "study"))]
 
 
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)

@@ -38,7 +38,9 @@ def _run(arguments: Sequence[str] | None) -> int:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         result = command.run(options, notes)
-    notes += dict.fromkeys(_in_options(_one_line(warning.message)) for warning in caught)
+    for text in (_in_options(_one_line(warning.message)) for warning in caught):
+        if not text.startswith(tuple(notes)):  # the comparison's folds repeat the warnings of the fit
+            notes.append(text)
     output.save(result, options, notes)
     for note in notes:
         print(f"note: {note}", file=sys.stderr)
