@@ -19,13 +19,13 @@ STAGE_ERROR = 3e-2  # enough to go on to the next stage
 
 # The working set.
 ROUNDING = 2e-15  # a relative violation this small brings no group in
-NEARLY_TIGHT = 0.96  # a group whose ||g[N_j]|| is this share of lam d_j comes in with the violators
+NEARLY_TIGHT = 0.95  # a group whose ||g[N_j]|| is this share of lam d_j comes in with the violators
 FEWEST_NEWCOMERS = 20  # at most this many come in at once, or half as many as are active
 
 # When Newton stops.
 MOST_STEPS = 400
 CONVERGED_ERROR = 1e-11  # after such a step with fresh factors, only rounding is left
-NEGLIGIBLE_ERROR = 3e-17  # with old factors, it stops once the next step would be this short
+NEGLIGIBLE_ERROR = 2e-16  # with old factors, it stops once the next step would be this short
 STALL_ERROR = 1e-6  # below this, steps that no longer shrink are rounding
 MOST_STALLS = 4
 MOST_STEPS_AFTER_RESCALING = 50
@@ -33,8 +33,9 @@ SMALL_OBJECTIVE = 1e-4  # once the objective is this share of its assumed size, 
 SMALLEST_SIZE = 1e-10  # but to no less than this share of eta'H eta, whose rounding would then show
 
 # When Newton keeps its factors.
-CHORD_ERROR = 3e-3
-CHORD_CONTRACTION = 0.03  # each step with old factors must be this much shorter than the last
+CHORD_ERROR = 2e-2
+STIFFEST_CHORD = 1e3  # the z H up to which the shorter form of those steps keeps its digits
+CHORD_CONTRACTION = 0.08  # each step with old factors must be this much shorter than the last
 
 # The line search.
 UNSEEN_ERROR = 1e-8  # the merit cannot resolve a shorter step, so it is taken on trust

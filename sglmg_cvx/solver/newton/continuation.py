@@ -11,6 +11,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.solver import settings
 from sglmg_cvx.solver.newton.box import strongest
+from sglmg_cvx.solver.newton.chord import suits_chord_steps, take_chord_steps
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.newton.step import Newton
 
@@ -66,56 +67,66 @@ class Continuation:
             self._rescale(lam)
 
     def _converge(self, lam: float, enough: float, most_steps: int) -> bool:
-        # 1. Predict along the path's tangent, which the last factors give, and choose the working set there.
-        newton, previous, self.lam = self.newton, self.lam, lam
+        newton, progress = self.newton, _Progress()
         newton.damping = settings.DAMPING
-        if newton.jacobian is not None and lam != previous:
-            newton.advance(lam, refactor=False)
-        self.regroup(lam, newton.r, settings.NEARLY_TIGHT, prune=True)
-
-        progress, violated = _Progress(), 1 + settings.ROUNDING
+        self._predict(lam)
         for _ in range(most_steps):
-            # 2. Take a step.
+            # 1. Take a step. Near the optimum, go on with its factors.
             error = newton.advance(lam, progress.refactor)
             if error == math.inf and progress.refactor:
                 return False
             settled = progress.record(error) or error < enough
+            by_chord = not (settled or progress.refactor) and suits_chord_steps(newton)
+            if by_chord:
+                settled, progress.refactor = take_chord_steps(newton, lam, error), True
 
-            # 3. Groups that tie up to rounding make t drift between them. Raising the damping stops that.
+            # 2. Groups that tie up to rounding make t drift between them. Raising the damping stops that.
             if progress.stalls == settings.MOST_STALLS and newton.damping < settings.STRONG_DAMPING:
                 newton.damping, progress = settings.STRONG_DAMPING, _Progress()
 
-            # 4. Stop if no other group breaks Proposition 1. Look for such groups before each new factor too.
+            # 3. Stop if no other group breaks Proposition 1. Chord steps look only at the active groups.
             elif settled:
                 self._witness = newton.witness(lam)
-                if not self.regroup(lam, newton.loss.residual_of(self._witness), violated):
+                ratios = newton.ratios(lam, newton.loss.residual_of(self._witness))
+                if not self._admit_violators(ratios, newton.active if by_chord else newton.work.chosen):
                     return True
                 progress = _Progress()
-            elif progress.refactor and self.regroup(lam, newton.r, violated):
+
+            # 4. Look for such groups before each new factorisation too.
+            elif progress.refactor and self._admit_violators(
+                newton.ratios(lam, newton.r), newton.work.chosen
+            ):
                 progress = _Progress()
         return False
 
-    def regroup(self, lam: float, r: Array, threshold: float, prune: bool = False) -> bool:
-        """If some group's ratio passes the threshold, bring in the worst. True if the working set changed."""
-        newton = self.newton
-        chosen = newton.work.chosen
-        if len(chosen) == len(newton.coordinates.weights) and (not prune or len(chosen) == 0):
+    def _predict(self, lam: float) -> None:
+        """Move towards the optimum at a new lam, and choose the working set for it."""
+        newton, previous, self.lam = self.newton, self.lam, lam
+        if newton.jacobian is not None and lam != previous:
+            newton.advance(lam, refactor=False)  # the last factors give the path's tangent
+        self._choose(newton.ratios(lam, newton.r), newton.active)
+
+    def _admit_violators(self, ratios: Array, checked: Array) -> bool:
+        """True if a group outside those breaks Proposition 1. The worst such are then in the working set."""
+        others = ratios.copy()
+        others[checked] = 0.0
+        if not others.max(initial=0.0) > 1 + settings.ROUNDING:
             return False
-        ratio, active = newton.ratios(lam, r), chosen[newton.t > 0]
-        kept = active if prune else chosen
-        ratio[kept] = 0.0
-        if not (prune or ratio.max() > threshold):
-            return False
-        wanted = (ratio > min(threshold, settings.NEARLY_TIGHT)).nonzero()[0]
-        wanted = np.concatenate([kept, wanted[strongest(ratio[wanted], len(active))]])
+        self._choose(ratios, self.newton.work.chosen)
+        return True
+
+    def _choose(self, ratios: Array, kept: Array) -> None:
+        """Work on the groups kept, and on the others that are nearest to being tight."""
+        newton, near = self.newton, ratios > settings.NEARLY_TIGHT
+        near[kept] = False
+        newcomers = near.nonzero()[0]
+        wanted = np.concatenate([kept, newcomers[strongest(ratios[newcomers], np.count_nonzero(newton.t))]])
 
         # Gathering columns takes time, so keep a set that holds all those and few others.
-        present = np.zeros(len(ratio), dtype=bool)
-        present[chosen] = True
-        if present[wanted].all() and len(chosen) <= 1.2 * len(wanted) + 5:
-            return False
-        newton.regroup(np.sort(wanted))
-        return True
+        present = np.zeros(len(ratios), dtype=bool)
+        present[newton.work.chosen] = True
+        if not present[wanted].all() or len(newton.t) > 1.2 * len(wanted) + 5:
+            newton.regroup(np.sort(wanted))
 
     def _rescale(self, lam: float) -> bool:
         """An objective far below the scale means that errors were understated. True if it was."""

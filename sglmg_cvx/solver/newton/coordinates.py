@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from sglmg_cvx.model.data import Data, Point
 from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.model.losses.contract import Hessian
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 from sglmg_cvx.solver.flat_basis import ROUNDING_LEVEL, flat_basis
 from sglmg_cvx.solver.newton.column_terms import ColumnTerms
@@ -72,6 +74,16 @@ class Coordinates:
         twin = copy.copy(self)
         twin.data, twin.ridge = data, self._per_column(data.penalty.ridge, 0.0)
         return twin
+
+    @cached_property
+    def gram(self) -> Array:
+        """X'HX, for a quadratic loss and columns that are in memory."""
+        return self.hessian.gram(np.asarray(self.columns))
+
+    @cached_property
+    def hessian(self) -> Hessian:
+        """For a quadratic loss."""
+        return self.loss.hessian(self.offset)
 
     def _per_column(self, values: Array, on_flat: float) -> Array:
         return np.concatenate([np.full(self.n_flat, on_flat), values[self.rest]])

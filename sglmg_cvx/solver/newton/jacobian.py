@@ -55,11 +55,11 @@ class Factored(Jacobian):
 
     def prepare(self, g: Array, floor: Array, damping: float, extra: sparse.csr_array | None = None) -> None:
         hessian = self.hessian_in_t(g)
-        self._orthant = OrthantStep(hessian if extra is None else hessian + extra, floor, damping)
-        self.diagonal_in_t = self._orthant.diagonal
+        self.orthant = OrthantStep(hessian if extra is None else hessian + extra, floor, damping)
+        self.diagonal_in_t = self.orthant.diagonal
 
     def step_in_t(self, g: Array, pull: Array, t: Array) -> tuple[Array, Array, Array]:
-        in_t = self._orthant(pull, t)
+        in_t = self.orthant(pull, t)
         return in_t, *self.solve(self.inverse_z * self.work.groups.spread(in_t) * g)
 
 
@@ -165,7 +165,7 @@ def factorise(work: WorkingSet, hessian: Hessian, z: Array, inverse_z: Array | N
     width, n = work.columns.shape
     if width > n:
         scaled, ridge = hessian.root(work.dense_columns), 0.0 if work.ridge is None else work.ridge
-        diagonal = np.einsum("ij,ij->i", scaled, scaled) + ridge
+        diagonal = np.vecdot(scaled, scaled) + ridge
         inverse_z = inverse_of(z, diagonal, work.n_free) if inverse_z is None else inverse_z
         stiffness = (diagonal / (inverse_z + ridge))[work.n_flat :].max(initial=0.0)
         if stiffness < settings.STIFFEST_BY_ROWS or width * width > settings.MOST_FACTORED_CELLS / 6:

@@ -19,7 +19,9 @@ class OrthantStep:
 
     def __call__(self, pull: Array, t: Array) -> Array:
         # Guess which multipliers stay positive, send the others to zero, and exchange the wrong guesses.
-        moving = (t > 0) | (pull > 0)
+        moving = t > 0
+        if moving.tobytes() != self._moving:
+            moving |= pull > 0
         for _ in range(settings.MOST_EXCHANGES):
             dropped = np.where(moving, 0.0, -t)
             step = dropped + self._solve(moving, pull - self.hessian @ dropped if dropped.any() else pull)
@@ -33,11 +35,15 @@ class OrthantStep:
     def _times(self, step: Array) -> Array:
         return self.hessian @ step + self._damping * step
 
-    def _solve(self, moving: Array, rhs: Array) -> Array:
+    def factor_on(self, moving: Array) -> tuple[Array, Array]:
+        """The positions in this mask, and the lower factor of Q on them."""
         if moving.tobytes() != self._moving:
             index = moving.nonzero()[0]
             self._lower = factor(self.hessian.take(index, 0).take(index, 1), self._damping[index])
             self._moving, self._index = moving.tobytes(), index
-        step = np.zeros(len(rhs))
-        step[self._index] = solve_with(self._lower, rhs[self._index])
+        return self._index, self._lower
+
+    def _solve(self, moving: Array, rhs: Array) -> Array:
+        (index, lower), step = self.factor_on(moving), np.zeros(len(rhs))
+        step[index] = solve_with(lower, rhs[index])
         return step

@@ -41,13 +41,13 @@ class Newton:
 
     def __init__(self, coordinates: Coordinates, start: Iterate, scale: float) -> None:
         self.coordinates, self.loss, self.scale = coordinates, coordinates.loss, scale
-        self.damping, self._unit = settings.DAMPING, 1.0
+        self.damping, self.unit = settings.DAMPING, 1.0
         self.accuracy: float | None = settings.ROUGHEST_ACCURACY  # of conjugate gradients; None for factors
         self._offset = coordinates.offset if coordinates.offset.any() else None
         self._use(start.t.nonzero()[0], start.beta - self._origin(), start.t)
-        self.eta = self._eta(self.beta)
+        self.eta = self.eta_at(self.beta)
         self.r = self.loss.residual(self.eta)
-        self.hessian = self.loss.hessian(self.eta, self.r)
+        self.hessian = coordinates.hessian if self.loss.quadratic else self.loss.hessian(self.eta, self.r)
         self._smooth: float | None = None
         self._last_step = self.eta, self.work, 0 * self.beta
 
@@ -58,6 +58,10 @@ class Newton:
         self.beta, self.t = beta[self.work.index], t[chosen]
         self.z = self.work.groups.spread(self.t)
         self.jacobian: Jacobian | None = None
+
+    @property
+    def active(self) -> Array:
+        return self.work.chosen[self.t > 0]
 
     def regroup(self, chosen: Array) -> None:
         """Go on with these groups, which include every active one."""
@@ -98,8 +102,13 @@ class Newton:
 
     # The merit.
 
-    def _eta(self, beta: Array) -> Array:
+    def eta_at(self, beta: Array) -> Array:
         return beta @ self.work.columns if self._offset is None else beta @ self.work.columns + self._offset
+
+    def gradient(self, r: Array, beta: Array) -> Array:
+        """g: minus the gradient of the loss and the ridge term."""
+        g = self.work.columns @ (self.loss.v * r)
+        return g if self.work.ridge is None else g - self.work.ridge * beta
 
     def _smooth_part(self, beta: Array, z: Array, eta: Array) -> float:
         """The terms of the merit that do not depend on lam."""
@@ -132,9 +141,7 @@ class Newton:
     def _advance(self, lam: float, refactor: bool) -> float:
         # 1. Linearise, unless the last factors are to serve again.
         work, pieces = self.work, None
-        g = work.columns @ (self.loss.v * self.r)
-        if work.ridge is not None:
-            g -= work.ridge * self.beta
+        g = self.gradient(self.r, self.beta)
         if work.terms:
             pieces = work.terms.pieces(lam, self.beta, g)
             g -= pieces.slope
@@ -213,12 +220,12 @@ class Newton:
         if jacobian.diagonal_in_t is None:
             # The Hessian in t has the units of X^4, which may leave float64 unless g is scaled.
             bound = lam * self.work.weights
-            self._unit = 2.0 ** math.frexp(bound.max())[1]
+            self.unit = 2.0 ** math.frexp(bound.max())[1]
             jacobian.prepare(
-                g / self._unit, (1e-14 / self._unit * bound * bound) ** 2 / self.scale, self.damping
+                g / self.unit, (1e-14 / self.unit * bound * bound) ** 2 / self.scale, self.damping
             )
-        in_t, in_beta, in_g = jacobian.step_in_t(g / self._unit, slack * stretch / self._unit, t * self._unit)
-        in_t, size = in_t / self._unit, still.size + abs((self.z * in_g - in_beta) @ in_g)
+        in_t, in_beta, in_g = jacobian.step_in_t(g / self.unit, slack * stretch / self.unit, t * self.unit)
+        in_t, size = in_t / self.unit, still.size + abs((self.z * in_g - in_beta) @ in_g)
         in_z = self.work.groups.spread(in_t)
         return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack @ in_t, size)
 
@@ -249,7 +256,7 @@ class Newton:
                 beta, unclipped = pieces.clip(beta, full_step=length == 1 and not curve), beta
                 move = move + (beta - unclipped)
             beta[n_free:] *= z[n_free:] > 0
-            eta = self._eta(beta)
+            eta = self.eta_at(beta)
 
             # 2. Take it if the merit has fallen enough.
             smooth = None if unseen else self._smooth_part(beta, z, eta)
@@ -263,6 +270,13 @@ class Newton:
                 return error
             length *= settings.BACKTRACKING
         return math.inf
+
+    def move_to(self, beta: Array, t: Array, eta_before: Array, move: Array) -> None:
+        """Take over a point from other steps, the last of which made this move from that eta."""
+        self.t, self.z, self._smooth = t, self.work.groups.spread(t), None
+        beta[self.work.n_free :] *= self.z[self.work.n_free :] > 0
+        self.beta, self.eta, self._last_step = beta, self.eta_at(beta), (eta_before, self.work, move)
+        self.r = self.loss.residual(self.eta)
 
     def _rebalance(self, lam: float) -> None:
         """Set t_j = ||W_j|| / (lam d_j). It always descends, and moves t by any number of magnitudes."""
@@ -302,7 +316,7 @@ class Newton:
         if self.jacobian is not None and self.jacobian.diagonal_in_t is not None:
             effect = self.t * self.jacobian.diagonal_in_t
             tied = (self.t > 0) & (
-                effect < 2 * settings.ROUNDING * (lam / self._unit * self.work.weights) ** 2
+                effect < 2 * settings.ROUNDING * (lam / self.unit * self.work.weights) ** 2
             )
             if tied.any():
                 self.t = np.where(tied, 0.0, self.t)

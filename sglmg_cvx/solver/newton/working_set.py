@@ -41,9 +41,19 @@ class WorkingSet:
         ridge = None if coordinates.ridge is None else coordinates.ridge[index]
         terms = coordinates.terms and coordinates.terms.take(index)
         weights = coordinates.weights[chosen]
-        return cls(
+        work = cls(
             chosen, index, groups, weights, columns, coordinates.n_flat, coordinates.n_free, ridge, terms
         )
+
+        # A constant Hessian is formed once for all columns, as soon as a good share of them is in use.
+        width, n = coordinates.columns.shape
+        if (
+            coordinates.loss.quadratic
+            and isinstance(coordinates.columns, np.ndarray)
+            and width <= min(n, 4 * len(index))
+        ):
+            work._gram = coordinates.hessian, coordinates.gram.take(index, 0).take(index, 1)
+        return work
 
     def keeping(self, mask: Array, hessian: Hessian) -> WorkingSet:
         """The same groups on some of the columns, among them all the flat ones."""
