@@ -55,7 +55,7 @@ def _largest_row_sum(matrix: FloatBalls) -> float:
 def guess_whitening(columns: Array) -> Array | None:
     """T that makes the columns about orthonormal, if floats find one. Any T that is invertible is sound."""
     triangle = qr(columns, mode="r", check_finite=False)[0][: columns.shape[1]]
-    if not (np.isfinite(triangle).all() and triangle.diagonal().all()):
+    if len(triangle) < columns.shape[1] or not triangle.diagonal().all():
         return None
     return solve_triangular(triangle, np.eye(len(triangle)), check_finite=False)
 

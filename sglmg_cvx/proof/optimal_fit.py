@@ -16,10 +16,11 @@ from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import midpoints, to_arb
 from sglmg_cvx.proof.elimination import first_rows
-from sglmg_cvx.proof.linear_system import finite, guess_whitening, in_float_balls, solution_bounds
+from sglmg_cvx.proof.linear_system import guess_whitening, in_float_balls, solution_bounds
 
-_PROBE_OVER_DOUBT = 2**20  # a probe changes the residual by this many times the radius of r*
+_PROBE_OVER_DOUBT = 2**20  # a probe changes the residual by up to this many times the radius of r*
 _CELLS_PER_PROBE = 50_000
+_radii = np.frompyfunc(arb.rad, 1, 1)
 
 
 class OptimalFit:
@@ -32,20 +33,17 @@ class OptimalFit:
         # 1. For a move d, -sum(v r* d) <= gap + L(eta + d) - L(eta) <= gap - sum(v r(eta + d) d).
         #    Moving one row by h each way puts its r* within gap / (v h) of a residual on the box eta +- h.
         stiffness = to_arb(curvature if loss.separable else np.maximum(curvature, loss.v))
-        rounding = self.start.magnitude().to_arb() * arb(2) ** (8 - ctx.prec)
+        rounding = np.abs(eta[None]) * arb(2) ** (8 - ctx.prec)
         h = midpoints(minimum(sqrt(gap / stiffness), 1.0) + rounding)
         self.residual = loss.residual(self.start.widened(ArbBalls(h))).widened(ArbBalls(gap / (v * h)))
 
         # 2. A row's own residual falls as its eta rises, so eta* lies between two that bracket r*.
         self.eta = to_arb(np.full(len(eta), np.nan))
         if loss.separable:
-            step = ArbBalls(
-                midpoints(4 * (self.residual - self.residual.mid).magnitude().to_arb() * v / stiffness)
-            )
+            step = ArbBalls(midpoints(4 * _radii(self.residual.to_arb()) * v / stiffness))
             left, right = (loss.residual(self.start + move) - self.residual for move in (-step, step))
-            self.eta = (
-                self.start.widened(step).only_where(left.is_positive() & (-right).is_positive()).to_arb()[0]
-            )
+            brackets = left.is_positive() & (-right).is_positive()
+            self.eta = self.start.widened(step).only_where(brackets).to_arb()[0]
 
     def weighted(self, rows: ArbBalls) -> ArbBalls:
         """The rows times v."""
@@ -53,20 +51,16 @@ class OptimalFit:
 
     def without_constants(self, columns: Array) -> FloatBalls:
         """The columns, less a constant on each set of rows where the loss ignores one."""
-        parts = self.loss.invariant_parts
-        return (
-            FloatBalls(columns, 0 * columns)
-            if parts is None
-            else FloatBalls(columns) - columns[first_rows(parts)]
-        )
+        balls, parts = FloatBalls(columns, 0 * columns), self.loss.invariant_parts
+        return balls if parts is None else balls - columns[first_rows(parts)]
 
     def solve(self, matrix: FloatBalls, eta: Array) -> Array | None:
         """Balls that hold x if M x = eta* - eta for an M in `matrix`, up to what the loss ignores."""
         if self.loss.separable:
             return solution_bounds(matrix, self.eta - eta)
         n, width = matrix.shape
-        if not 0 < width <= n or not finite(self.residual.to_arb()[0]).all():
-            return None if width else to_arb(np.zeros(0))
+        if width == 0:
+            return to_arb(np.zeros(0))
 
         # 1. With x = T y, probe along the columns of M T, which are about orthonormal.
         whitening = guess_whitening(matrix.mid * np.sqrt(self.curvature)[:, None])
@@ -78,9 +72,10 @@ class OptimalFit:
         slopes = FloatBalls(mid, rad)
 
         # 2. A M T y = A (eta* - start) + A (start - eta).
-        farthest = max(distance.abs_upper() for distance in self.start.to_arb()[0] - eta)
-        limits = limits + slopes.magnitude().total().magnitude().to_arb() * farthest
-        y = solution_bounds(slopes @ whitened, limits) if finite(eta).all() else None
+        shift = self.start.to_arb()[0] - eta
+        unit = max(distance.abs_upper() for distance in shift) + arb(2) ** (-4 * ctx.prec)
+        limits = limits * arb(0, 1) + (slopes * in_float_balls(shift / unit)).total().to_arb() * unit
+        y = solution_bounds(slopes @ whitened, limits)
         return None if y is None else (ArbBalls(y[None]) @ whitening.T).to_arb()[0]
 
     def _probe(self, directions: Array) -> tuple[Array, Array, Array]:
@@ -89,14 +84,11 @@ class OptimalFit:
         The gradient is monotone: a = v (r* - r(start + h d)) / h has a'(eta* - start) <= h a'd. With -h
         for h, a'(eta* - start) >= -h a'd. So some a between the two is within both limits.
         """
-        doubt = self.weighted(self.residual - self.residual.mid).magnitude() @ np.abs(directions.T)
-        h = ArbBalls(midpoints(doubt.to_arb().T * _PROBE_OVER_DOUBT))
+        doubt = self.weighted(ArbBalls(_radii(self.residual.to_arb()))) @ np.abs(directions.T)
+        h = ArbBalls(midpoints(minimum(doubt.to_arb() * _PROBE_OVER_DOUBT, sqrt(doubt.to_arb())).T))
         moves, scale = h * directions, self.weighted(h.reciprocal())
         ahead = in_float_balls(((self.residual - self.loss.residual(self.start + moves)) * scale).to_arb())
         behind = in_float_balls(((self.loss.residual(self.start - moves) - self.residual) * scale).to_arb())
         between = ((ahead + behind) * 0.5).widened((ahead - behind) * 0.5)
-        return (
-            between.mid,
-            np.asarray(between.rad),
-            (between * directions).total().to_arb() * h.to_arb()[:, 0],
-        )
+        limits = (between * directions).total().to_arb() * h.to_arb()[:, 0]
+        return between.mid, np.asarray(between.rad), limits

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sglmg_cvx.model.data import Data, Point
 from sglmg_cvx.model.losses.contract import Loss
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.scalars import midpoints
-from sglmg_cvx.proof.certificate import arithmetic
+from sglmg_cvx.proof.certificate import DEFAULT_BITS, arithmetic
 from sglmg_cvx.proof.enclosure import Guess, OptimalSet, enclose_optima
 from sglmg_cvx.solver.dual_guess import guess_dual
 from sglmg_cvx.solver.precise.decimals import UNDECIDED, digits_in, to_decimal
@@ -80,30 +81,31 @@ def enclose(solution: Solution, digits: int = 30) -> Enclosure:
             if reached >= digits or not converged:
                 break
             working += digits - reached + _SPARE_DIGITS
-    if not optima.objective.is_finite():
-        raise _failure(solution)
     return _report(solution, optima, digits, max(0, min(digits, reached)))
 
 
-def _failure(solution: Solution) -> CertificationError:
-    return CertificationError(
-        f"The optimum at lam = {solution.lam:g} was not enclosed: Newton's method did not converge from this "
-        f"solution, whose relative gap is {solution.certificate.relative_gap:.2g}. That bound still holds.",
-        solution,
-    )
-
-
 def _prove(solution: Solution, bits: int) -> tuple[OptimalSet, bool]:
-    problem, data, lam = solution.problem, solution.problem.data, solution.lam
-    coordinates, point = problem.coordinates(lam), solution.point
+    """What is proved, and whether Newton converged. If it did not, the solution itself may prove more."""
+    problem, data, lam, point = solution.problem, solution.problem.data, solution.lam, solution.point
+    coordinates, found = problem.coordinates(lam), []
     start = coordinates.iterate_at(lam, point.intercept, point.coef, solution.lengths)
-    try:
+    with suppress(np.linalg.LinAlgError), arithmetic(bits + GUARD_BITS):
         fit = refine_precisely(coordinates, lam, start, problem.null_model.deviance, bits, thorough=True)
-    except np.linalg.LinAlgError as error:
-        raise _failure(solution) from error
-    with arithmetic(bits + GUARD_BITS):
         guess = guess_from(data, lam, fit.point, fit.t, _inside(data.loss, fit.witness, bits))
-        return enclose_optima(data, lam, guess), fit.converged
+        found.append(enclose_optima(data, lam, guess))
+        if fit.converged and found[0].objective.is_finite():
+            return found[0], True
+    with arithmetic(DEFAULT_BITS):
+        t = np.nan_to_num(solution.lengths / (lam * problem.group_weights), posinf=0.0)
+        found.append(enclose_optima(data, lam, guess_from(data, lam, point, t, solution.witness)))
+    finite = [optima for optima in found if optima.objective.is_finite()]
+    if not finite:
+        raise CertificationError(
+            f"The optimum at lam = {lam:g} was not enclosed from this solution, whose relative gap is "
+            f"{solution.certificate.relative_gap:.2g}. That bound still holds.",
+            solution,
+        )
+    return min(finite, key=lambda optima: optima.objective.rad()), False
 
 
 def guess_from(data: Data, lam: float, point: Point, t: Array, witness: Array) -> Guess:

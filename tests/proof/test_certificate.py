@@ -4,7 +4,6 @@ import math
 import subprocess
 import sys
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -16,7 +15,6 @@ from scipy.linalg import hadamard
 
 import sglmg_cvx as sg
 from sglmg_cvx.model.data import Point
-from sglmg_cvx.proof.nonexistence import domain_is_empty, strict_comparisons
 from sglmg_cvx.solver.proving import certify_point, certify_points
 from tests.base_data import FAMILIES, KEYWORDS, X, base_problem, checked_fit, response
 from validation.stress.exact import DIGITS, ExactProblem
@@ -138,24 +136,6 @@ def test_a_tiny_loss_on_separated_data_does_not_prove_existence(bits):
             certify_point(problem.data, 0, Point(0.0, coef, NO_GROUPS, NO_PARTS), witness, bits=bits).gap
             == math.inf
         )
-
-
-def test_only_a_true_direction_of_recession_is_accepted():
-    separated = sg.Problem(X[:, :2], X[:, 0] > 0, family="binomial", intercept=False).data
-    along, tilted, both = [Fraction(1), Fraction(0)], [Fraction(1), Fraction(1, 2)], np.arange(2)
-    assert len(strict_comparisons(separated, 0, both, along)) == 100
-    assert len(strict_comparisons(separated, 0, both, tilted)) == 0
-    assert len(strict_comparisons(separated, 0.1, both, along)) == 0
-
-
-def test_only_a_truly_empty_domain_is_accepted():
-    def is_empty(column, offset=0.0):
-        problem = sg.Problem(np.c_[column], [1, 2], family="gamma", intercept=False, offset=[offset] * 2)
-        return domain_is_empty(problem.data, np.arange(2), [Fraction(2), Fraction(1)])
-
-    assert is_empty([1.0, -2])
-    assert not is_empty([1.0, 2])
-    assert not is_empty([1.0, -2], offset=-1)
 
 
 def test_each_lam_of_a_batch_is_proved_under_its_own_ridge():

@@ -103,31 +103,41 @@ class ExactProblem(Columns):
     def _residual(self, witness: Array) -> Array:
         return witness if self.loss.witness_is_residual else self.loss.residual(witness)
 
-    def _nearly_orthogonal(self, witness: Array, flat: Array) -> Array:
-        """Newton's step on the flat columns, which takes the rounding error's share of them out of r."""
-        columns = self.X[:, flat & self.X.any(axis=0)]
+    def _newton_step(self, witness: Array, chosen: Array, wanted: Array) -> Array:
+        """The witness, moved so that g = X'(v r) is nearly as wanted on the chosen columns."""
+        columns = self.X[:, chosen := chosen & self.X.any(axis=0)]
         if columns.size == 0:
             return witness
         triangle = np.linalg.qr(self.loss.root(witness, columns), mode="r")
         sizes = np.linalg.norm(triangle, axis=0) + 1e-300
         inverse = np.linalg.pinv(triangle / sizes, rcond=1e-14) / sizes[:, None]
-        overlap = product(columns.T, self.loss.v * self._residual(witness))
+        overlap = product(columns.T, self.loss.v * self._residual(witness)) - wanted[chosen]
         move = product(columns, product(inverse, product(inverse.T, overlap)))
         if isinstance(self.loss, RowByRow) and self.loss.witness_is_residual:
             return witness - move * self.loss.curvature(witness)
         return witness + move
 
-    def _norm_share(self, g: Array, beta: Array, latent: Array | None) -> Array:
+    def _along_part(self, latent: Array, k: int) -> mpf:
+        j = np.abs(latent[:, k]).argmax()
+        return self.lam * self.weights[j] * latent[j, k] / sqrt(fsum(latent[j], squared=True))
+
+    def sharpened(self, witness: Array, beta: Array, latent: Array) -> Array:
+        """The witness, moved so that Proposition 1 holds more closely on the coefficients in use."""
+        moving = (beta != self.lower) & (beta != self.upper) & ((beta != 0) | self.costless)
+        wanted = beta * self.ridge + np.sign(beta) * self.l1 * self.lam
+        for k in np.flatnonzero((beta != 0) & (self.price > 0)):
+            wanted[k] += self._along_part(latent, k)
+        return self._newton_step(witness, moving, wanted)
+
+    def _norm_share(self, g: Array, beta: Array, latent: Array) -> Array:
         """u in g = u + a: what the column terms cannot take of g, which is left to the norm."""
         q, reach = g - beta * self.ridge, exact(self.l1) * self.lam
         above = np.where(self.upper > 0, np.maximum(q - reach, 0), 0)
         u = above + np.where(self.lower < 0, np.minimum(q + reach, 0), 0)
-        for k in np.flatnonzero(
-            (beta != 0) & ((beta == self.lower) | (beta == self.upper)) & (self.price > 0)
-        ):
-            assert latent is not None
-            j = np.abs(latent[:, k]).argmax()
-            u[k] = self.lam * self.weights[j] * latent[j, k] / sqrt(fsum(latent[j], squared=True))
+        # At a bound, or where the ridge term dwarfs the norm, the parts tell u better.
+        by_parts = (beta == self.lower) | (beta == self.upper) | (np.abs(beta * self.ridge) > 100 * np.abs(u))
+        for k in np.flatnonzero(by_parts & (beta != 0) & (self.price > 0)) if latent.size else ():
+            u[k] = self._along_part(latent, k)
         return np.where(self.price > 0, u, mpf(0))
 
     def _column_conjugate(self, k: int, a: mpf) -> mpf:
@@ -143,12 +153,12 @@ class ExactProblem(Columns):
         pairs = zip(self.weights, lengths, strict=True)
         return min([mpf(1), *(self.lam * d / length for d, length in pairs if length and d < np.inf)])
 
-    def tangent(self, witness: Array, beta: Array, latent: Array | None) -> tuple[mpf, Array]:
+    def tangent(self, witness: Array, beta: Array, latent: Array) -> tuple[mpf, Array]:
         """A lower bound on P where the flat coefficients are these, and a u with u'b <= lam ||b||."""
         # 1. A costless column counts as flat, unless the gradient presses it against a bound.
         flat = self.costless & (beta != self.lower) & (beta != self.upper)
         while True:
-            moved = self._nearly_orthogonal(witness, flat)
+            moved = self._newton_step(witness, flat, 0 * beta)
             r = self._residual(moved)
             g = product(self.X.T, self.loss.v * r)
             released = self.costless & ~flat & (beta != np.where(g > 0, self.upper, self.lower))
@@ -181,12 +191,15 @@ def contradiction(solution: sg.Solution) -> str | None:
         problem = ExactProblem(solution.problem, solution.lam)
         beta = exact(problem.stacked(solution.intercept, solution.coef))
         primal = problem.primal(solution.intercept, solution.coef, latent)
-        dual, _ = problem.tangent(exact(solution.witness), beta, latent)
+        witness, allowed = exact(solution.witness), proved.gap + 1e-12 * proved.scale
+        dual, _ = problem.tangent(witness, beta, latent)
+        if not primal - dual <= allowed:
+            dual, _ = problem.tangent(problem.sharpened(witness, beta, latent), beta, latent)
         rounding = mpf(10) ** (20 - DIGITS) * (abs(primal) + proved.scale)
         if not proved.lower - rounding <= primal <= proved.upper + rounding:
             return f"the objective {mp.nstr(primal, 20)} is outside [{proved.lower!r}, {proved.upper!r}]"
         # The proof moves the witness a little, so the two gaps agree only to the tolerance.
-        if not primal - dual <= proved.gap + 1e-12 * proved.scale:
+        if not primal - dual <= allowed:
             return f"the witness leaves a relative gap of {mp.nstr((primal - dual) / proved.scale, 3)}"
         if not proved.gap <= mpf(proved.relative_gap) * proved.scale:
             return "the relative gap is below gap / scale"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from mpmath import fsum, mp, mpf
 from numpy import ndarray as Array
+from scipy import sparse
 
 import sglmg_cvx as sg
 from validation.cones import agreement
@@ -104,9 +105,9 @@ def enclosure(case: Case, solution: sg.Solution, rng: np.random.Generator) -> It
         beta = np.array([mpf(text) for text in exactly.stacked(box.intercept, np.array(box.coef))])
         for bound in (exactly.lower, exactly.upper):  # its decimals were rounded too
             beta = np.where(np.abs(beta - bound) <= box.radius, bound * mpf(1), beta)
-        eta, latent = exactly.eta(beta), solution.latent.toarray()
         # At a bound, the norm's share of the gradient comes from the solution's parts, which are floats.
         at_bound = ((beta != 0) & ((beta == exactly.lower) | (beta == exactly.upper))).any()
+        eta, latent = exactly.eta(beta), solution.latent.toarray() if at_bound else np.zeros(0)
         r, unit = exactly.loss.residual(eta), (1e-10 if at_bound else 1e-24) * proved.scale
         dual, u = exactly.tangent(r if exactly.loss.witness_is_residual else eta, beta, latent)
         for name, value in (("dual", dual), ("primal", exactly.without_norm(beta) + fsum(u * beta))):
@@ -122,13 +123,14 @@ def estimators(case: Case, solution: sg.Solution, rng: np.random.Generator) -> I
         raise Skipped
     X, y, name = case.arguments["X"], case.arguments["y"], case.problem.family.name
     per_row = {key: settings.pop(key) for key in ("sample_weight", "offset", "strata") if key in settings}
-    settings["fit_intercept"] = settings.pop("intercept", True)
-    kind: Any = sg.GraphRegressor
-    if name == "binomial":
-        if len(np.unique(y[case.problem.rows])) != 2:
+    settings["fit_intercept"], kind = settings.pop("intercept", True), sg.GraphRegressor
+    if name == "cox":
+        kind, settings["ties"] = sg.GraphSurvival, settings.pop("family").ties
+        del settings["fit_intercept"]
+    elif name in ("binomial", "probit", "multinomial") and (y % 1 == 0).all():
+        if len(np.unique(y[case.problem.rows])) < max(2, case.problem.responses):
             raise Skipped
         kind = sg.GraphClassifier
-        del settings["family"]
     fitted = kind(alpha=solution.lam, **settings).fit(X, y, **per_row).solution_
     if fitted.certificate.lower > solution.objective or fitted.objective < solution.certificate.lower:
         yield f"{kind.__name__} finds another optimum"
@@ -157,7 +159,8 @@ def hinge(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterat
     settings = {
         key: case.arguments[key] for key in ("graph", "groups", "group_weights") if key in case.arguments
     }
-    model = sg.HingeClassifier(solution.lam, **settings).fit(problem.X, problem.y, problem.sample_weight)
+    X = problem.X.toarray() if sparse.issparse(problem.X) else problem.X
+    model = sg.HingeClassifier(solution.lam, **settings).fit(X, problem.y, problem.sample_weight)
     with mp.workdps(DIGITS):
         exactly = ExactProblem(problem, solution.lam)
         eta = product(exactly.X[:, :-1], exact(model.coef_)) + model.intercept_
