@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx.errors import CertificationError
 from sglmg_cvx.model.groups import Groups
+from sglmg_cvx.model.penalty import Penalty
 from sglmg_cvx.norm.dual_problem import DualProblem, dual_problems
 from sglmg_cvx.norm.interior_point import follow_central_path
 from sglmg_cvx.norm.projected_newton import FULL_PRECISION, MOST_ACTIVE_GROUPS, pruned, refine
@@ -56,11 +56,9 @@ class Split:
 class NormSolver:
     """Works on the penalised columns, and on the cheapest of each set of identical groups over them."""
 
-    def __init__(self, penalty: Any) -> None:
-        if hasattr(penalty, "penalty"):  # TRANSITION: checks/ still passes its Data
-            self.data, penalty = penalty, penalty.penalty
-        self.penalty, self.roles = penalty, penalty.roles(1.0)
-        roles = self.roles
+    def __init__(self, penalty: Penalty) -> None:
+        roles = penalty.roles(1.0)
+        self.penalty, self.roles = penalty, roles
         kept = np.unique(roles.groups.representatives(roles.weights))
         self.ids, self.groups, self.weights = roles.ids[kept], roles.groups.take(kept), roles.weights[kept]
         self.price = roles.price

@@ -2,6 +2,7 @@
 
 It shares the step in the multipliers with the Newton method for fits, but not the loop. Here beta is known,
 so there is no loss and no system in beta to factorise, and a step has a safe length with no line search.
+A proximal step stated as a `Problem`, and so also proved, takes about ten times as long.
 """
 
 from __future__ import annotations

@@ -70,24 +70,10 @@ def coefficient_path(
     'lambda'
     """
     ylabel = "coefficient"
-    if hasattr(path, "solutions") and not isinstance(path, Path) and coefs is None:
-        coefs = np.moveaxis(path.coefs, 1, -1)  # an estimator's path, in the units of X
-    elif hasattr(path, "path_"):  # a CV estimator, whose report ranks the columns in the units of the penalty
-        ylabel, mark, path = fit_of(path).unit, path.alpha_ if mark is None else mark, path.path_
-    if isinstance(path, list | tuple) and path and all(isinstance(one, Solution) for one in path):
-        path = Path(tuple(path))
-    if names is None and hasattr(coefs, "columns"):
-        names = list(coefs.columns)
-    solutions = getattr(path, "solutions", ())
-    if len(solutions):
-        names = solutions[0].problem.feature_names if names is None else names
-        coefs = [solution.coef for solution in solutions] if coefs is None else coefs
-        path = path.lams if isinstance(path, Path) else path.alphas
-    elif coefs is None:
-        raise InputError(
-            f"path must come from solve_path, be a fitted CV estimator, "
-            f"or be lams with coefs=; got {type(path).__name__}."
-        )
+    if hasattr(path, "path_"):  # a CV estimator, whose report ranks the columns in the units of the penalty
+        ylabel, mark = fit_of(path).unit, path.alpha_ if mark is None else mark
+    path, coefs, own_names = _path_as_arrays(path, coefs)
+    names = own_names if names is None else names
     lams, coefs = vector(path, "path", None, "lam", nonnegative=True), floats(coefs, "coefs")
     if coefs.ndim == 3:
         coefs, ylabel = np.linalg.norm(coefs, axis=2), f"{ylabel}: length over the responses"
@@ -118,6 +104,26 @@ def coefficient_path(
     if len(named) or mark is not None:
         ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), handlelength=3)
     return ax
+
+
+def _path_as_arrays(path: Any, coefs: Any) -> tuple[Any, Any, Any]:
+    """The lams, the coefficients with any responses last, and the names if the input has some."""
+    if hasattr(path, "path_"):
+        lams, fits = path.alphas_, path.path_.solutions
+    elif hasattr(path, "alphas") and hasattr(path, "coefs"):  # an estimator's path, in the units of X
+        lams, fits = path.alphas, path.solutions
+        coefs = np.moveaxis(path.coefs, 1, -1) if coefs is None else coefs
+    elif isinstance(path, Path | list | tuple) and len(path) and all(isinstance(x, Solution) for x in path):
+        lams, fits = [fit.lam for fit in path], path
+    elif coefs is not None:
+        return path, coefs, getattr(coefs, "columns", None)
+    else:
+        raise InputError(
+            "path must come from solve_path, be a fitted CV estimator, or be lams with coefs=; "
+            f"got {type(path).__name__}."
+        )
+    names = getattr(coefs, "columns", fits[0].problem.feature_names)
+    return lams, [fit.coef for fit in fits] if coefs is None else coefs, names
 
 
 def cross_validation(model: Any, ax: Any = None) -> Any:

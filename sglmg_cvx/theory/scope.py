@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from sglmg_cvx.errors import InputError
@@ -18,12 +20,12 @@ CANONICAL = (Gaussian, Binomial, Poisson, Gamma, Exponential, Weibull)  # loss =
 FREE_DISPERSION = (Gaussian, Gamma, GammaLog)
 
 
-def column_terms(problem: Problem) -> dict[str, bool]:
+def column_terms(problem: Problem) -> dict[str, Any]:
     """The terms that can zero one column of an active group, and whether this problem has each."""
-    return {"l1_weights": problem.l1_weights.any(), "bounds": bool(np.isfinite(problem.bounds).any())}
+    return {"l1_weights": problem.l1_weights.any(), "bounds": np.isfinite(problem.bounds).any()}
 
 
-def beyond_the_paper(problem: Problem, families: tuple[type, ...]) -> dict[str, bool]:
+def beyond_the_paper(problem: Problem, families: tuple[type, ...]) -> dict[str, Any]:
     """What no theorem covers, and whether this problem has it. A subclass of a family may have any loss."""
     return {
         f"the {problem.family} family": type(problem.family) not in families,
@@ -33,7 +35,7 @@ def beyond_the_paper(problem: Problem, families: tuple[type, ...]) -> dict[str, 
     }
 
 
-def refuse(subject: str, features: dict[str, bool], remedy: str) -> None:
+def refuse(subject: str, features: dict[str, Any], remedy: str) -> None:
     """Raise an error that names each feature that is present, if any is."""
     if present := [feature for feature, is_present in features.items() if is_present]:
         raise InputError(f"{subject} does not cover {', or '.join(present)}. {remedy}")

@@ -36,6 +36,7 @@ def test_every_figure_of_a_fit_takes_every_model(kind):
     assert plot.decomposition(model).images[0].get_array()[-1].sum() == pytest.approx(model.coef_.sum())
     for figure in (plot.active_groups, plot.subnetwork, plot.active_graph, plot.cross_validation):
         figure(model).figure.canvas.draw()
+    assert "breaks the condition" not in [bars.get_label() for bars in plot.subgradient(model).collections]
 
 
 def test_each_class_has_its_own_bars():

@@ -46,6 +46,7 @@ def test_every_figure_ranks_the_genes_as_the_report_does(model):
     assert texts(plot.coefficients(model).get_yticklabels()) == ranked[:25]
     assert texts(plot.active_groups(model).get_xticklabels())[:30] == ranked[:30]
     assert texts(plot.coefficient_path(model).get_legend().get_texts())[:10] == ranked[:10]
+    assert plot.coefficient_path(model.path_).lines[0].get_label() == GENES[np.abs(model.coef_).argmax()]
 
 
 def test_a_hundred_pathways_are_legible_with_whole_names_signs_and_sizes(model):
