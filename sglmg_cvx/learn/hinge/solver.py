@@ -8,30 +8,32 @@ the margin, which gives exact zeros.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import cvxpy as cp
 import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
-from scipy.linalg import lstsq
+from scipy.linalg import lapack, lstsq
 
+from sglmg_cvx.errors import CertificationError, InputError
 from sglmg_cvx.learn.certificates import BoundedFit
 from sglmg_cvx.learn.clarabel import found_point
 from sglmg_cvx.model.data import Data, Point
+from sglmg_cvx.model.design import Dense
+from sglmg_cvx.proof.certificate import DEFAULT_BITS
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
+from sglmg_cvx.solver.certify import certify
 from sglmg_cvx.solver.conic.latent_parts import LatentParts
+from sglmg_cvx.solver.dual_guess import with_room_for_rounding
 from sglmg_cvx.solver.proving import certify_point
 
 FIRST_WORKING_SET = 50
 NEWTON_STEPS = 4
 FULL_PRECISION = 1e-11
-# Columns of very different sizes within a group can stall Clarabel, but seldom under all of these.
-CLARABEL_SETTINGS: tuple[dict[str, float], ...] = (
-    {},
-    {"max_step_fraction": 0.9},
-    {"max_step_fraction": 0.9, "static_regularization_constant": 1e-12},
-)
+LARGE_SHIFT = 1e3  # a mean of this many spreads starts to cost digits
 # Where Clarabel leaves it unclear whether a group is active, each of these rules gets a turn.
 LENIENCIES = (1.0, 1e-3, 1e3, 1e6)
 # The proof needs each pull strictly inside (0, 1). This distance costs about as much in the gap.
@@ -51,8 +53,10 @@ class _Guess:
 def fit_hinge(data: Data, lam: float, tol: float) -> BoundedFit:
     """The best fit found. `data` has labels 0 and 1, and positive group weights; its family is ignored."""
     problem, fits = _HingeProblem(replace(data, loss=Hinge().bind(data.loss.y, data.loss.weights)), lam), []
-    for settings in CLARABEL_SETTINGS:
-        guess = problem.from_working_sets(settings)
+    for solver in (found_point, _found_central_point):
+        # 1. The CVXPY model's answer.
+        guess = problem.from_working_sets(solver)
+        # 2. Its zeros, by each rule in turn, and Newton on the rest.
         for leniency in LENIENCIES:
             rough = problem.without_slack_groups(guess, leniency)
             refined = problem.without_slack_groups(problem.refined(rough), leniency)
@@ -60,6 +64,7 @@ def fit_hinge(data: Data, lam: float, tol: float) -> BoundedFit:
             if fits[-1].certificate.relative_gap <= min(tol, FULL_PRECISION):
                 return fits[-1]
             fits.append(problem.proved(rough))
+        # 3. The best point with the best witness.
         point = min(fits, key=lambda fit: fit.certificate.upper).point
         best = problem.bounded(point, max(fits, key=lambda fit: fit.certificate.lower).witness)
         if best.certificate.relative_gap <= tol:
@@ -67,22 +72,33 @@ def fit_hinge(data: Data, lam: float, tol: float) -> BoundedFit:
     return best
 
 
+def _found_central_point(model: cp.Problem) -> bool:
+    """Slower than Clarabel alone, but it keeps its digits where a group's columns differ greatly in size."""
+    try:
+        certify(model, FULL_PRECISION)
+    except CertificationError as error:
+        return bool(error.solution and np.isfinite(error.solution.gap))
+    except InputError:  # too large
+        return False
+    return True
+
+
 class _HingeProblem:
     def __init__(self, data: Data, lam: float) -> None:
-        self.data, self.lam, self.signs = data, lam, 2 * data.loss.y - 1
-        self.centre = data.v @ data.design.matrix
+        self.data, self.lam, self.signs, self.groups = data, lam, 2 * data.loss.y - 1, data.penalty.groups
+        self.centre = np.median(data.design.matrix, axis=0)  # one huge cell would drag a mean along
         self.X = data.design.matrix - self.centre
+        self.centred = replace(data, design=Dense(self.X))
         self.spreads = np.sqrt(data.v @ self.X**2)
         self.limits, self.scale = lam * data.penalty.weights, hinge_scale(data)
 
-    def from_working_sets(self, settings: dict[str, float]) -> _Guess:
+    def from_working_sets(self, solver: Callable[[cp.Problem], bool]) -> _Guess:
         data, count = self.data, len(self.limits)
-        intercept, pulls = (
-            data.loss.family.link(data.v @ data.loss.y),
-            self._balanced(np.ones(len(data.loss.y))),
+        pulls = self._balanced(np.ones(len(self.signs)))
+        guess = _Guess(
+            float(np.sign(data.v @ self.signs)), np.zeros(len(self.centre)), np.zeros(count), pulls
         )
-        guess = _Guess(intercept, np.zeros(len(self.centre)), np.zeros(count), pulls)
-        distinct = data.penalty.groups.representatives(data.penalty.weights) == np.arange(count)
+        distinct = self.groups.representatives(data.penalty.weights) == np.arange(count)
         working = np.zeros(count, dtype=bool)
         while True:
             tightness = self._tightness(guess.pulls)
@@ -91,13 +107,13 @@ class _HingeProblem:
                 return guess
             worst = violators[np.argsort(-tightness[violators], kind="stable")]
             working[worst[: max(FIRST_WORKING_SET, working.sum())]] = True
-            guess = self._conic(np.flatnonzero(working), settings) or guess
+            guess = self._conic(np.flatnonzero(working), solver) or guess
 
     def _gradient(self, pulls: Array) -> Array:
         return (self.data.v * self.signs * pulls) @ self.X
 
     def _tightness(self, pulls: Array) -> Array:
-        return self.data.penalty.groups.norms(self._gradient(pulls)) / self.limits
+        return self.groups.norms(self._gradient(pulls)) / self.limits
 
     def _balanced(self, pulls: Array) -> Array:
         """Inside (0, 1), with the stronger class weakened until both pull equally."""
@@ -105,21 +121,21 @@ class _HingeProblem:
         totals = np.bincount(labels, self.data.v * pulls)
         return pulls * (totals.min() / totals)[labels]
 
-    def _conic(self, chosen: Array, settings: dict[str, float]) -> _Guess | None:
-        data, groups = self.data, self.data.penalty.groups.take(chosen)
+    def _conic(self, chosen: Array, solver: Callable[[cp.Problem], bool]) -> _Guess | None:
+        data, groups = self.data, self.groups.take(chosen)
         columns = np.flatnonzero(groups.covered())
         X, n = self.X[:, columns], len(data.loss.y)
-        # Clarabel sees columns of size one. Each group's part is in the unit of its widest column.
-        units = np.maximum.reduceat(self.spreads[groups.members], groups.starts[:-1])
-        spreads = np.where(self.spreads[columns] > 0, self.spreads[columns], 1.0)
+        # Clarabel sees columns of size one. Each group's length is in the unit of its narrowest column.
+        spreads = np.where(self.spreads[columns] > 0, self.spreads[columns], self.spreads.max())
         local = groups.renumbered(columns)
-        W = LatentParts(local, self.limits[chosen] / units)
+        units = np.minimum.reduceat(spreads[local.members], groups.starts[:-1])
+        W = LatentParts(local, self.limits[chosen] / units, units[local.owners] / spreads[local.members])
         places = (local.members, np.arange(len(local.members)))
         summing = sparse.csc_array((spreads[local.members] / units[local.owners], places))
         intercept, beta, shortfall = cp.Variable(), cp.Variable(len(columns)), cp.Variable(n, nonneg=True)
         margins = shortfall >= 1 - cp.multiply(self.signs, intercept + (X / spreads) @ beta)
         objective = cp.Minimize(n * (data.v @ shortfall + W.weighted_lengths()))
-        if not found_point(cp.Problem(objective, [margins, beta == summing @ W.entries]), **settings):
+        if not solver(cp.Problem(objective, [margins, beta == summing @ W.entries])):
             return None
         coef, t = np.zeros(len(self.centre)), np.zeros(len(self.limits))
         coef[columns], t[chosen] = beta.value / spreads, W.lengths() / units / self.limits[chosen]
@@ -127,7 +143,7 @@ class _HingeProblem:
 
     def without_slack_groups(self, guess: _Guess, leniency: float) -> _Guess:
         """Of a group's effect on eta and the slack in its condition, the smaller is taken to be zero."""
-        groups = self.data.penalty.groups
+        groups = self.groups
         effect = guess.t * np.where(guess.t > 0, self.limits, 0.0) * groups.norms(self.spreads)
         active = effect > np.abs(1 - self._tightness(guess.pulls)) / leniency + 100 * EDGE
         return replace(guess, t=guess.t * active, coef=guess.coef * groups.covered(active))
@@ -135,8 +151,8 @@ class _HingeProblem:
     def refined(self, guess: _Guess) -> _Guess:
         """Newton in the intercept, the coefficients, t and the margin's pulls. Ties make it singular."""
         data, active = self.data, np.flatnonzero(guess.t)
-        support = np.flatnonzero(data.penalty.groups.take(active).covered())
-        E, X = data.penalty.groups.incidence[active][:, support].toarray(), self.X[:, support]
+        support = np.flatnonzero(self.groups.take(active).covered())
+        E, X = self.groups.incidence[active][:, support].toarray(), self.X[:, support]
         intercept, coef, t = guess.intercept, guess.coef[support], guess.t[active]
         shortfall = 1 - self.signs * (intercept + X @ coef)
         on_margin = np.abs(shortfall) < np.minimum(guess.pulls / guess.pulls.max(), 1 - guess.pulls)
@@ -170,16 +186,45 @@ class _HingeProblem:
 
     def proved(self, guess: _Guess) -> BoundedFit:
         active = np.flatnonzero(guess.t)
-        groups = self.data.penalty.groups.take(active)
+        groups = self.groups.take(active)
         shares = guess.t[active][groups.owners] / groups.spread(guess.t[active])[groups.members]
-        intercept = float(guess.intercept - self.centre @ guess.coef)
-        point = Point(intercept, guess.coef, active, shares * guess.coef[groups.members])
-        return self.bounded(point, self.signs * guess.pulls)
+        intercept, coef = _uncentred(guess.intercept, guess.coef, self.centre)
+        point = Point(intercept, coef, active, shares * coef[groups.members])
+        fits = [self.bounded(point, self.signs * guess.pulls)]
+        # On a very wide column, g is mostly error. Aim it at the norm's subgradient, and then at zero.
+        for aim in (point, Point(intercept, coef, active[:0], coef[:0])):
+            if fits[-1].certificate.relative_gap > FULL_PRECISION:
+                witness = with_room_for_rounding(self.centred, self.lam, aim, fits[0].witness)
+                fits += [] if witness is fits[0].witness else [self.bounded(point, witness)]
+        return max(fits, key=lambda fit: fit.certificate.lower)
 
     def bounded(self, point: Point, witness: Array) -> BoundedFit:
+        """In float64 balls, the rounding of a column's mean would count against its spread."""
+        far_from_zero = (np.abs(self.centre) > LARGE_SHIFT * self.spreads)[point.coef != 0].any()
+        bits = DEFAULT_BITS if far_from_zero else None
         return BoundedFit(
-            point, witness, certify_point(self.data, self.lam, point, witness, self.scale, None)
+            point, witness, certify_point(self.data, self.lam, point, witness, self.scale, bits)
         )
+
+
+def _uncentred(intercept: float, coef: Array, centre: Array) -> tuple[float, Array]:
+    """The intercept and the coefficients for the columns as given.
+
+    That intercept can be so large that its rounding moves the rows off the margin. The last digits of one
+    coefficient are then chosen so that the exact intercept is nearly a float.
+    """
+    used = np.flatnonzero(coef)
+    if not np.isfinite(centre @ coef + intercept):
+        return 0.0, np.zeros_like(coef)
+    exact = Fraction(intercept) - sum(Fraction(centre[k]) * Fraction(coef[k]) for k in used)
+    if abs(exact) > LARGE_SHIFT:
+        coef, k, spacing = coef.copy(), np.argmax(np.abs(centre * coef)), np.spacing(abs(float(exact)))
+        changes = np.arange(4096) * np.spacing(coef[k])
+        misses = (float(exact - Fraction(float(exact))) - centre[k] * changes) / spacing
+        changed = coef[k] + changes[np.argmin(np.abs(misses - np.rint(misses)))]
+        exact -= Fraction(centre[k]) * (Fraction(changed) - Fraction(coef[k]))
+        coef[k] = changed
+    return float(exact), coef
 
 
 def _least_step(jacobian: Array, errors: Array) -> Array:
@@ -192,4 +237,7 @@ def _least_step(jacobian: Array, errors: Array) -> Array:
             for old, largest in [(rows, sizes.max(axis=1)), (columns, sizes.max(axis=0))]
         )
     scaled = np.nan_to_num(jacobian / rows[:, None] / columns)
+    factors, pivots, singular = lapack.dgetrf(scaled)
+    if not singular and lapack.dgecon(factors, np.abs(scaled).sum(axis=0).max())[0] > 1e-11:
+        return lapack.dgetrs(factors, pivots, errors / rows)[0] / columns
     return lstsq(scaled, errors / rows, cond=1e-12, lapack_driver="gelsy", check_finite=False)[0] / columns

@@ -17,6 +17,7 @@ from scipy import sparse
 from sglmg_cvx.solver.conic.interrupts import interruptibly, is_abandoned
 
 FAILED = "solver_error"
+_MANY_NONZEROS = 50_000  # from here on Clarabel may choose its supernodal factorisation, several times faster
 # Clarabel's statuses under CVXPY's names. Any other is a failure.
 _STATUSES = {
     "Solved": "optimal",
@@ -52,7 +53,8 @@ def call_clarabel(
     if not all(np.isfinite(values).all() for values in (P.data, c, A.data)) or np.isnan(b).any():
         return failure
     settings = clarabel.DefaultSettings()
-    defaults = {"verbose": False, "direct_solve_method": "qdldl", "max_threads": 1}
+    factorisation = "qdldl" if A.nnz < _MANY_NONZEROS else "auto"
+    defaults = {"verbose": False, "direct_solve_method": factorisation, "max_threads": 1}
     for name, value in (
         defaults | dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), tol) | options
     ).items():

@@ -20,12 +20,15 @@ class LatentParts(Sequence[cp.Expression]):
     Only the entries inside the supports are variables. They stand end to end in `entries`, as in (7).
     """
 
-    def __init__(self, groups: Groups, weights: Array) -> None:
+    def __init__(self, groups: Groups, weights: Array, sizes: Array | None = None) -> None:
+        """With `sizes`, each entry is that multiple of the variable that the solver sees."""
         self._count, self._weights = len(groups), weights
         self.ids = np.flatnonzero(np.isfinite(weights) & (groups.sizes > 0))
         self.groups = groups.take(self.ids)
         self.shape: tuple[int, ...] = (groups.n_columns,)  # of each part; a matrix is filled row by row
         self.entries = cp.Variable(max(len(self.groups.members), 1), name="W")
+        if sizes is not None:
+            self.entries = cp.multiply(sizes, self.entries)
 
     def __len__(self) -> int:
         return self._count

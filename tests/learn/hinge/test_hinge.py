@@ -78,3 +78,17 @@ def test_refusals():
         sg.HingeClassifier(group_weights=np.arange(10)).fit(X, SIGNS)
     with pytest.raises(sg.CertificationError, match="1e-30 was not proved"):
         sg.HingeClassifier(tol=1e-30).fit(X, SIGNS)
+    with pytest.raises(sg.InputError, match="got 2,000 x 1,500"):
+        sg.HingeClassifier().fit(np.zeros((2000, 1500)), np.arange(2000) % 2)
+
+
+@pytest.mark.parametrize("graph", [None, nx.path_graph(10)], ids=["l1", "path"])
+@pytest.mark.parametrize(("shift", "spread"), [(1.7e9, 1), (1.7e9, 3e7), (1.7e12, 1e10)])
+def test_a_timestamp_is_as_good_as_the_time_since_its_origin(graph, shift, spread):
+    for seed in range(3):
+        stamped, since = X.copy(), X.copy()
+        stamped[:, 0] = shift + spread * (X[:, 0] + np.random.default_rng(seed).standard_normal(50))
+        since[:, 0] = stamped[:, 0] - shift
+        one, other = (sg.HingeClassifier(0.02, graph).fit(table, SIGNS) for table in (stamped, since))
+        assert one.objective_ == pytest.approx(other.objective_, abs=1e-8)
+        assert one.coef_[0] == pytest.approx(other.coef_[0], rel=1e-4, abs=0)
