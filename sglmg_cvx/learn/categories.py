@@ -15,7 +15,7 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import check_size, design_matrix
 from sglmg_cvx.inputs.columns import Names, column_mask, column_names
 from sglmg_cvx.inputs.grouping import make_grouping
-from sglmg_cvx.inputs.tables import column_labels
+from sglmg_cvx.inputs.tables import column_labels, require_complete
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.reports import listing
 
@@ -32,6 +32,11 @@ def doubt_about(text: pd.Series) -> str | None:
         return f"it mixes numbers with the text {listing(distinct[~is_number].tolist(), 3)}"
     if distinct.astype(str).str.fullmatch(NUMBER_LIKE).mean() > 0.5:
         return f"it seems to hold numbers written as {listing(distinct.tolist(), 3)}"
+    spellings = distinct.astype(str).str.strip().str.casefold()
+    if (spellings == "").any():
+        return "it has blank cells, which may be missing values"
+    if (alike := spellings.duplicated(keep=False)).any():
+        return f"{listing(distinct[alike].tolist(), 4)} differ only in case or spaces"
     if len(distinct) > max(2, min(n / 2, max(MANY_LEVELS, n / 5))):
         return f"with {len(distinct):,} different values in {n:,} rows, it looks like an identifier"
     return None
@@ -39,10 +44,10 @@ def doubt_about(text: pd.Series) -> str | None:
 
 def find_levels(X: Any) -> dict[Hashable, tuple]:
     """The levels of each categorical column: those declared by its dtype, or its sorted distinct text."""
-    X, levels = _as_frame(X), {}
+    X, names, levels = _as_frame(X), column_names(X) or (), {}
     kinds = X.dtypes if isinstance(X, pd.DataFrame) else []
     for k in [k for k, kind in enumerate(kinds) if kind.kind in "OU"]:
-        name, values = X.columns[k], X.iloc[:, k]
+        name, values = names[k], X.iloc[:, k]
         if isinstance(values.dtype, pd.CategoricalDtype):
             levels[name] = tuple(values.cat.categories.tolist())
         elif _is_text(values):
@@ -84,6 +89,7 @@ def with_codes(X: Any, levels: Levels) -> Any:
             f"X must be a DataFrame, since {listing(list(levels))} are categories; got an array."
         )
     X = _as_frame(X).copy(deep=False)
+    require_complete({"X": X}, remedy="Fill them in, or drop those rows.")
     for name in [name for name in levels if name in X.columns]:
         codes = pd.Index(levels[name], dtype=object).get_indexer(X[name].astype(object))
         if (codes < 0).any():
@@ -112,25 +118,19 @@ class Dummies:
     codes: Array  # the number of its level, or -1 for a numeric column
 
     @classmethod
-    def of(cls, columns: Names, levels: Levels, without_first: Array | None = None) -> Dummies:
-        """Every level gets a dummy, so that no order of the levels is favoured by the penalty.
-
-        In the columns of the mask `without_first`, the first level is the reference and gets none.
-        """
+    def of(cls, columns: Names, levels: Levels) -> Dummies:
+        """Every level gets a dummy, so that the penalty favours no order of the levels."""
         entries = []
         for k, column in enumerate(columns):
-            if column not in levels:
-                entries.append((column, k, -1))
-                continue
-            first = int(without_first is not None and without_first[k] and len(levels[column]) > 1)
-            entries += [(f"{column}={level}", k, code) for code, level in enumerate(levels[column])][first:]
+            dummies = [(f"{column}={level}", k, code) for code, level in enumerate(levels.get(column, ()))]
+            entries += dummies or [(column, k, -1)]
         names, sources, codes = zip(*entries, strict=True)
         return cls(columns, names, np.array(sources), np.array(codes))
 
-    def only(self, names: Names) -> Dummies:
-        wanted = set(names)
-        kept = [name in wanted for name in self.names]
-        return Dummies(self.columns, names, self.sources[kept], self.codes[kept])
+    def references(self, X: Array) -> Array:
+        """For each categorical column, the first of its dummies that is not all zero in the expanded X."""
+        occurring = np.flatnonzero((self.codes >= 0) & X.any(axis=0))
+        return occurring[np.unique(self.sources[occurring], return_index=True)[1]]
 
     def expand(self, coded: Array) -> Array:
         """From the matrix of `with_codes`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Survival(Model):
         return Cox(self.ties)
 
     def _plain_response(self, y: Any) -> Any:
-        return y if y is None else checked_responses(y, None, self._family(), len(y)).y
+        return checked_responses(y, None, self._family(), len(y)).y if isinstance(y, Sized) else y
 
     def _encode(self, y: Array, weights: Array) -> Array:
         return y

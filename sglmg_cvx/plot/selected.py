@@ -221,7 +221,7 @@ def _own_groups(model: Any, fit: Fit) -> Array:
         return np.arange(len(fit.names))
     from sglmg_cvx.learn.categories import Dummies  # the other figures do not load scikit-learn
 
-    return Dummies.of(problem.group_names, model.levels_).only(fit.names).sources
+    return Dummies.of(problem.group_names, model.levels_).sources
 
 
 def _lines(labels: list[str]) -> float:

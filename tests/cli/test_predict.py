@@ -127,7 +127,7 @@ def test_categories_are_remembered(run, write):
         "fit cases.csv --response y --categorical dose --unpenalized state --lam 0.02 --out fit --json"
     )
     assert record["levels"] == {"dose": ["0", "1", "2"], "state": ["ill", "well"]}
-    assert record["features"][4:] == ["dose=0", "dose=1", "dose=2", "state=well"]
+    assert record["features"][4:] == ["dose=0", "dose=1", "dose=2", "state=ill", "state=well"]
     new = data.drop(columns="y").astype({"dose": "category"})
     model = sg.GraphRegressor(alpha=0.02, unpenalized=["state"]).fit(new, data["y"])
     write("new.csv", new[:1].assign(state=new["state"].str.upper()).astype({"dose": float}).to_csv())

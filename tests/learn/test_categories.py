@@ -53,7 +53,8 @@ def test_levels_are_remembered_and_their_order_does_not_matter():
 @pytest.mark.parametrize("settings", [{"alpha": 0}, {"unpenalized": list(X)}])
 def test_unpenalised_odds_ratios_are_those_of_statsmodels(settings):
     expected = smf.logit("y ~ a + stage + b + c", X.assign(y=1 * (Y > 0.5))).fit(disp=0, tol=1e-12).params
-    table = sg.GraphClassifier(standardize=True, **settings).fit(X, Y > 0.5).coefficient_table()
+    declared = X.astype({"stage": pd.CategoricalDtype(["0", "I", "II", "III"])})  # no row has the first
+    table = sg.GraphClassifier(standardize=True, **settings).fit(declared, Y > 0.5).coefficient_table()
     assert table.loc["stage=III", "odds_ratio"] == pytest.approx(np.exp(expected["stage[T.III]"]))
     assert table.loc["a", "odds_ratio"] == pytest.approx(np.exp(expected["a"]))
     assert table.loc["stage=III", "against"] == "stage=I"
@@ -73,6 +74,8 @@ def test_a_penalised_ratio_compares_the_predictions_for_two_levels():
         (["1", "2"] * 44 + ["1", "none"], "mixes numbers with the text 'none'"),
         ([1.5, 2] * 44 + [1, "?"], "mixes numbers"),
         (["1,5", "2,5"] * 45, "numbers written as '1,5'"),
+        (["a", "b", ""] * 30, "blank cells"),
+        (["Male", "male ", "female"] * 30, "only in case or spaces"),
     ],
 )
 def test_what_is_no_category(column, cause):

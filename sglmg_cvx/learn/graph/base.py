@@ -51,7 +51,7 @@ class GraphModel(GraphSettings):
         pandas.DataFrame
             `coef`; under a log or logit link its exponential, as `odds_ratio`, `rate_ratio`, `mean_ratio` or
             `hazard_ratio`; whether it is `penalized`; and the active `groups` that hold it. A dummy's ratio
-            is `against` the first level of its column. Several classes or responses have a column each.
+            is `against` its column's reference level. Several classes or responses have a column each.
 
         Examples
         --------
@@ -64,7 +64,7 @@ class GraphModel(GraphSettings):
         column
         smokes=yes         9.0  smokes=no
         """
-        return coefficient_table(self.summary(), self.levels_)
+        return coefficient_table(self.summary(), self.levels_, self.reference_levels_)
 
     def _keep(self, rows: Rows, prepared: Prepared, solution: Solution) -> None:
         intercept, self.coef_ = prepared.in_original_units(solution.intercept, solution.coef)
@@ -76,10 +76,10 @@ class GraphModel(GraphSettings):
             self._keep_baseline(rows)
 
     def _rebuild(self, state: dict[str, Any]) -> None:
-        super()._rebuild({"levels_": {}} | state if "intercept_" in state else state)
+        super()._rebuild({"levels_": {}, "reference_levels_": {}} | state if "intercept_" in state else state)
 
     def _dummies(self) -> Dummies:
-        return Dummies.of(tuple(self._columns or ()), self.levels_).only(self.coef_names_)
+        return Dummies.of(tuple(self._columns or ()), self.levels_)
 
     def _new_rows(self, X: Any) -> Any:
         X = super()._new_rows(X)

@@ -73,7 +73,8 @@ class GraphComparison(TableReport):
         }
 
     def _lines(self) -> Iterator[str]:
-        yield f"Held-out {self.loss_name} on {len(self.losses)} folds, with standard errors; lower is better"
+        where = f"{len(self.losses)} folds" if len(self.losses) > 1 else "a validation set"
+        yield f"Held-out {self.loss_name} on {where}, with standard errors; lower is better"
         rows = [
             (name, f"{loss:.4g} ({error:.2g})", f"{more:+.3g} ({more_error:.2g})" * (name != "graph"))
             for name, loss, error, more, more_error in self.table().itertuples()

@@ -50,8 +50,8 @@ class GraphRegressor(Regressor, OneAlpha):
     ----------
     coef_, intercept_ : ndarray, float
         In the units of X. With K responses, their shapes are (K, p) and (K,).
-    levels_ : dict
-        The levels of each categorical column.
+    levels_, reference_levels_ : dict
+        The levels of each categorical column, and the first of them that occurs.
     solution_, certificate_ : Solution, Certificate
         About the problem that was solved, so about standardised columns if those were asked for.
     active_groups_ : tuple

@@ -102,6 +102,7 @@ class GraphSettings(Model):
     def _numeric(self, X: Any, fitting: bool) -> Any:
         if fitting:
             self.levels_ = find_levels(X)
+            self.reference_levels_: dict[Any, Any] = {}
         return super()._numeric(with_codes(X, self.levels_), fitting)
 
     def _training_rows(
@@ -113,13 +114,17 @@ class GraphSettings(Model):
         self._check_settings()
         if not self.levels_:
             return rows
+        dummies = Dummies.of(tuple(rows.columns or ()), self.levels_)
+        X = dummies.expand(rows.X)
+        references = dummies.references(X[rows.weights > 0])
+        for k in references:
+            column = dummies.columns[dummies.sources[k]]
+            self.reference_levels_[column] = self.levels_[column][dummies.codes[k]]
         # Where nothing is penalised, a full set of dummies would repeat the intercept or the baseline hazard.
-        columns = tuple(rows.columns or ())
-        free = column_mask(self.unpenalized, columns, len(columns), "unpenalized") | self._has_no_penalty()
-        dummies = Dummies.of(
-            columns, self.levels_, free & (self.fit_intercept or not self._family().has_intercept)
-        )
-        return replace(rows, X=dummies.expand(rows.X), columns=list(dummies.names), dummies=dummies)
+        if self.fit_intercept or not self._family().has_intercept:
+            free = column_mask(self.unpenalized, dummies.columns, len(dummies.columns), "unpenalized")
+            X[:, references[free[dummies.sources[references]] | self._has_no_penalty()]] = 0.0
+        return replace(rows, X=X, columns=list(dummies.names), dummies=dummies)
 
     def _has_no_penalty(self) -> bool:
         return False
