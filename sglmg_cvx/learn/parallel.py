@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed
 
 from sglmg_cvx.errors import CertificationError, InputError, NoMinimizerError, held_warnings, warn
-from sglmg_cvx.learn.progress import with_progress
+from sglmg_cvx.solver.progress import with_progress
 
 T = TypeVar("T")
 

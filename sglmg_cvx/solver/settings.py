@@ -16,6 +16,8 @@ CONIC_TIGHT_TOLERANCE = 1e-8  # when Clarabel is asked for, or is the last resor
 SMALLEST_LAM_RATIO = 0.5  # a longer fall is walked in stages
 MOST_STAGES = 100
 STAGE_ERROR = 3e-2  # enough to go on to the next stage
+CELLS_PER_PROOF = 2_000_000  # rows plus columns, times the lams of a path that are proved together
+FEWEST_LAMS_PER_PROOF = 8
 
 # The working set.
 ROUNDING = 2e-15  # a relative violation this small brings no group in
@@ -78,6 +80,7 @@ PRECISE_NEARLY_TIGHT = 0.99
 MOST_ARB_STALLS = 40  # steps whose linear algebra is in `arb` may first have to move t a long way
 MOST_ARB_COLUMNS = 300
 CANCELLATION = 1e13  # eta'H eta over the deviance, past which float64 blurs the small coefficients
+BLURRED_ERROR = 1e-9  # and so does a stall at this error
 MOST_POLISHED_CELLS = 1_000_000  # of a working set that is refined in `arb` for that reason alone
 
 # The null model.

@@ -126,12 +126,8 @@ def solve_path(
     falling = sorted(set(asked), reverse=True)
     with quiet_and_serial(), _blaming_underflow(problem):
         steps = [(problems[factor], lam) for lam, factor in falling]
-        followed = follow(steps, tol) if method == "newton" else {}
-        found = {
-            key: followed.get(step) or Search(*step, tol).run(method, None)
-            for key, step in zip(falling, steps, strict=True)
-        }
-    return Path(tuple(found[key] for key in asked))
+        found = follow(steps, tol, method)
+    return Path(tuple(found[problems[factor], lam] for lam, factor in asked))
 
 
 def lambda_grid(problem: Problem, n_lams: int = 50, min_ratio: float = 0.01) -> Array:

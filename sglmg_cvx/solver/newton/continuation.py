@@ -14,6 +14,7 @@ from sglmg_cvx.solver.newton.box import strongest
 from sglmg_cvx.solver.newton.chord import suits_chord_steps, take_chord_steps
 from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.newton.step import Newton
+from sglmg_cvx.solver.progress import show_activity, with_progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Fit:
     witness: Array
     converged: bool
     scale: float  # what its errors were relative to
-    blurred: bool = False  # eta's terms cancel so far that float64 leaves the small coefficients few digits
+    blurred: bool = False  # rounding has left some coefficients few digits
 
 
 class Continuation:
@@ -40,20 +41,22 @@ class Continuation:
 
     def fit(self, lam: float) -> Fit:
         """Refine to full precision."""
-        for stage in self.stages(lam):
-            self.approach(stage)
-        newton, converged = self.newton, False
-        with suppress(np.linalg.LinAlgError):
-            converged = self._converge(lam, 0.0, settings.MOST_STEPS)
-            while converged and self._rescale(lam):
-                if not self._converge(lam, 0.0, settings.MOST_STEPS_AFTER_RESCALING):
-                    self._witness = newton.witness(lam)
+        newton, lams, converged = self.newton, [*self._stages(lam), lam], False
+        for stage in with_progress(lams, "fit", len(lams), slowing=True):
+            if stage > lam:
+                self.approach(stage)
+                continue
+            with suppress(np.linalg.LinAlgError):
+                converged = self._converge(lam, 0.0, settings.MOST_STEPS)
+                while converged and self._rescale(lam):
+                    if not self._converge(lam, 0.0, settings.MOST_STEPS_AFTER_RESCALING):
+                        self._witness = newton.witness(lam)
         if not converged:
             return Fit(newton.iterate(), newton.loss.witness(newton.eta), False, newton.scale)
         newton.drop_ties(lam)
         return Fit(newton.iterate(), self._witness, True, newton.scale, self._is_blurred())
 
-    def stages(self, lam: float) -> Array:
+    def _stages(self, lam: float) -> Array:
         """The lams to pass through on a long way down to this one."""
         if self.lam is None or not 0 < lam < self.lam * settings.SMALLEST_LAM_RATIO:
             return np.zeros(0)
@@ -67,36 +70,35 @@ class Continuation:
             self._rescale(lam)
 
     def _converge(self, lam: float, enough: float, most_steps: int) -> bool:
-        newton, progress = self.newton, _Progress()
+        newton, pace = self.newton, _Pace()
         newton.damping = settings.DAMPING
         self._predict(lam)
         for _ in range(most_steps):
             # 1. Take a step. Near the optimum, go on with its factors.
-            error = newton.advance(lam, progress.refactor)
-            if error == math.inf and progress.refactor:
+            show_activity()
+            error = newton.advance(lam, pace.refactor)
+            if error == math.inf and pace.refactor:
                 return False
-            settled = progress.record(error) or error < enough
-            by_chord = not (settled or progress.refactor) and suits_chord_steps(newton)
+            settled = pace.record(error) or error < enough
+            by_chord = not (settled or pace.refactor) and suits_chord_steps(newton)
             if by_chord:
-                settled, progress.refactor = take_chord_steps(newton, lam, error), True
+                settled, pace.refactor = take_chord_steps(newton, lam, error), True
 
             # 2. Groups that tie up to rounding make t drift between them. Raising the damping stops that.
-            if progress.stalls == settings.MOST_STALLS and newton.damping < settings.STRONG_DAMPING:
-                newton.damping, progress = settings.STRONG_DAMPING, _Progress()
+            if pace.stalls == settings.MOST_STALLS and newton.damping < settings.STRONG_DAMPING:
+                newton.damping, pace = settings.STRONG_DAMPING, _Pace()
 
             # 3. Stop if no other group breaks Proposition 1. Chord steps look only at the active groups.
             elif settled:
-                self._witness = newton.witness(lam)
+                self._witness, self._stalled_at = newton.witness(lam), error if pace.stalls else 0.0
                 ratios = newton.ratios(lam, newton.loss.residual_of(self._witness))
                 if not self._admit_violators(ratios, newton.active if by_chord else newton.work.chosen):
                     return True
-                progress = _Progress()
+                pace = _Pace()
 
             # 4. Look for such groups before each new factorisation too.
-            elif progress.refactor and self._admit_violators(
-                newton.ratios(lam, newton.r), newton.work.chosen
-            ):
-                progress = _Progress()
+            elif pace.refactor and self._admit_violators(newton.ratios(lam, newton.r), newton.work.chosen):
+                pace = _Pace()
         return False
 
     def _predict(self, lam: float) -> None:
@@ -147,16 +149,15 @@ class Continuation:
 
     def _is_blurred(self) -> bool:
         newton = self.newton
-        if (
-            newton.scale == self._first_scale
-            or math.prod(newton.work.columns.shape) > settings.MOST_POLISHED_CELLS
-        ):
+        if math.prod(newton.work.columns.shape) > settings.MOST_POLISHED_CELLS:
             return False
+        if newton.scale == self._first_scale:
+            return self._stalled_at > settings.BLURRED_ERROR
         deviance, size = newton.loss.deviance(newton.eta), newton.hessian.diagonal @ newton.eta**2
         return settings.EXACT_FIT * 1e-3 * size < deviance < size / settings.CANCELLATION
 
 
-class _Progress:
+class _Pace:
     """Judges from the errors whether Newton has settled, and whether its factors can serve another step."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ from sklearn.model_selection import check_cv
 from sglmg_cvx.inputs.scaling import effective_size, location_and_scale
 from sglmg_cvx.learn.graph.estimation.glasso import TOLERANCE, GlassoFit, glasso_path, largest_alpha
 from sglmg_cvx.learn.inputs import as_input_error
-from sglmg_cvx.learn.progress import with_progress
+from sglmg_cvx.solver.progress import with_progress
 
 GRID = np.geomspace(1.0, 0.01, 40)
 PATIENCE = 3

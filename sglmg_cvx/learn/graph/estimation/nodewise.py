@@ -13,7 +13,7 @@ from numpy import ndarray as Array
 from scipy import sparse
 
 from sglmg_cvx.inputs.scaling import effective_size, location_and_scale
-from sglmg_cvx.learn.progress import with_progress
+from sglmg_cvx.solver.progress import with_progress
 
 MOST_STEPS = 50
 CELLS_PER_BLOCK = 100_000  # the arrays of one step then stay in the processor's cache
