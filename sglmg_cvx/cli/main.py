@@ -13,6 +13,11 @@ from sglmg_cvx.cli.options import build_parser
 from sglmg_cvx.errors import CertificationError, InputError, NoMinimizerError
 
 NOT_PASSED, BAD_INPUT, NOT_PROVED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
+IN_OPTIONS = {
+    "in problem.left_out": "the field left_out of --json",
+    "Lower min_ratio, or give smaller alphas.": "Lower --min-ratio.",
+    "grid, alpha =": "grid, lambda =",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -59,8 +64,9 @@ def _refuse(error: Exception, status: int) -> int:
 
 def _in_options(warning: str) -> str:
     """The library's advice, in the command line's terms."""
-    advice = "Lower min_ratio, or give smaller alphas."
-    return warning.replace("problem.left_out", "--json").replace(advice, "Lower --min-ratio.")
+    for python, option in IN_OPTIONS.items():
+        warning = warning.replace(python, option)
+    return warning
 
 
 def _one_line(message: object) -> str:

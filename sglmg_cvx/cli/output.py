@@ -17,9 +17,9 @@ import numpy as np
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.files.stored.results import as_json, write_whole
 
-# The tables that each command may write. Those of the first four go together in one folder.
-FIT_TABLES = ("coefficients", "active_groups", "selected", "cv", "comparison", "out_of_fold", "path", "audit")
-TABLES = {"predict": ("predictions",), "score": ("scores",)}
+TABLES = ("coefficients", "active_groups", "selected", "cv", "comparison", "out_of_fold", "path", "audit")
+# These commands name their object after their one table, so that it never replaces a saved model.
+OWN_NAMES = {"predict": "predictions", "score": "scores"}
 FIGURE_KINDS = (".png", ".pdf", ".svg")
 OTHER_KINDS = (".txt", ".tsv", ".xlsx", ".xls", ".gz", ".rds", *FIGURE_KINDS)  # not meant as folders
 FILE_OPTIONS = (
@@ -87,7 +87,9 @@ def _out_files(options: Namespace) -> list[Path]:
         raise InputError(f"--out must be a folder, or a file ending in .json or .csv; got {options.out!r}.")
     if out.suffix.lower() in (".json", ".csv"):
         return [out]
-    return [out / "result.json", *(out / f"{name}.csv" for name in TABLES.get(options.command, FIT_TABLES))]
+    if name := OWN_NAMES.get(options.command):
+        return [out / f"{name}.json", out / f"{name}.csv"]
+    return [out / "result.json", *(out / f"{name}.csv" for name in TABLES)]
 
 
 def save(result: Result, options: Namespace, notes: list[str]) -> None:

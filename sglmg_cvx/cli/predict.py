@@ -55,5 +55,6 @@ def _needed_columns(model: SavedModel, data: DataFile) -> Any:
     position = {name: k for k, name in enumerate(table.names)}
     for column, name in model.match(position).items():
         k = position[name]
+        data.identifiers = [other for other in data.identifiers if other != k]
         columns[column] = table.texts(k) if column in model.levels else table.numbers(k, finite=False)
     return as_frame(columns, len(table))

@@ -59,8 +59,15 @@ def response_columns(options: Namespace, data: DataFile, family: Any) -> list[pd
         raise InputError(
             f"--response needs {wanted} for the {family.name} family; got {listing(places)}.{hint}"
         )
-    ends_with_labels = is_cox or family.name in (*TWO_LABELS, "multinomial")
-    return [data.variable(place, "--response", ends_with_labels and place == places[-1]) for place in places]
+    if len(set(places)) < len(places):
+        raise InputError(f"--response must name each column once; got {listing(places)}.")
+    columns = [data.variable(place, "--response", labels=place == places[-1]) for place in places]
+    if columns[-1].dtype == object and family.name not in (*TWO_LABELS, "multinomial", "cox"):
+        raise InputError(
+            f"--response must hold numbers for the {family.name} family; got "
+            f"{listing(columns[-1].dropna().unique(), 3)}. For labels, pass --family binomial or multinomial."
+        )
+    return columns
 
 
 def encoded(options: Namespace, columns: list[pd.Series], family: Any, notes: list[str]) -> Response:

@@ -154,6 +154,8 @@ def test_a_sparse_matrix_gives_the_dense_fit(run, write):
         ("event,stop --family cox", "must be 1 for an event"),
         ("stop,event --family weibull --shape 1", "pass --family cox"),
         ("kind --family binomial", "pass --family multinomial"),
+        ("kind", "pass --family binomial or multinomial"),
+        ("y --upper -1e-3", "lower <= 0 <= upper"),
         ("y --lower 0,5", "--lower must be a number"),
         ("y --compare", "needs a --graph"),
         ("y --figures png", "needs --out FOLDER"),

@@ -116,7 +116,9 @@ def test_a_file_that_holds_no_usable_model(run, write, name, change, cause):
 
 def test_predictions_never_replace_the_model(run):
     run("fit data.csv --response y --ignore state --lam 0.3 --out fit")
-    assert "is an input" in run("predict fit data.csv --out fit", 2)
+    run("predict fit data.csv --out fit")
+    assert json.loads(Path("fit/predictions.json").read_text())["columns"] == sg.load_model("fit").columns
+    assert "is an input" in run("predict fit data.csv --out fit/result.json", 2)
     assert "cannot be read as the result.json" in run("predict data.csv data.csv", 2)
 
 
@@ -142,3 +144,15 @@ def test_the_table_of_selected_columns_has_odds_ratios(run):
     selected, stored = pd.read_csv("fit/selected.csv"), sg.load_model("fit")
     assert sorted(selected["column"]) == stored.columns
     assert selected["odds_ratio"].tolist() == pytest.approx(np.exp(selected["coef"]))
+
+
+def test_stored_baselines_levels_and_responses(run):
+    cox, several = (json.loads((STORED / f"{name}.json").read_text()) for name in ("cox", "responses"))
+    risks = np.exp(X.to_numpy() @ cox["coef"] - cox["baseline"]["score"])
+    survival = np.exp(-np.outer(risks, cox["baseline"]["cumulative_hazard"][0]))
+    np.testing.assert_allclose(
+        run(f"predict '{STORED / 'cox.json'}' data.csv --times 0.5 1 --json")["survival"], survival
+    )
+    design = pd.get_dummies(DATA, prefix_sep="=", dtype=float)[several["features"]].to_numpy()
+    found = run(f"predict '{STORED / 'responses.json'}' data.csv --json")["predictions"]
+    np.testing.assert_allclose(found, several["intercept"] + design @ several["coef"])

@@ -1,4 +1,7 @@
-"""What the release 0.1.0 stored, in `version1/`, still opens, and today's results keep its fields."""
+"""What was stored in `version1/` still opens, and today's results keep its fields.
+
+Release 0.2.0 wrote cox.json and responses.json, and release 0.1.0 the rest.
+"""
 
 import json
 import shlex

@@ -283,5 +283,7 @@ def _chosen_fit(source: Source, fits: list[dict[str, Any]], lam: float | None) -
     fit = min(fits, key=lambda fit: abs(fit["lam"] - (lam or 0)))
     if len(fits) > 1 if lam is None else not np.isclose(fit["lam"], lam, rtol=1e-5, atol=0):
         choices = listing([float(f"{fit['lam']:.6g}") for fit in fits])
-        raise source.error(f"--lam must be one of its lambdas, {choices}; got {lam}.")
+        raise source.error(
+            f"--lam (in Python, lam) must be one of its lambdas, {choices}; got {lam or 'none'}."
+        )
     return fit
