@@ -72,7 +72,7 @@ def serial(name, numbers):
         ("a;b;y\n1,500;2;0\n2,250;3;1\n", "decimal mark or a thousands separator"),
         ("a;b;y\n1,5;2;0\n2.25;3;1\n", "'2.25' in column 'a' is not a number"),
         ("a,sex,y\n1,m,0\n2,f,1\n5,f,1\n", "'sex' is a copy of the response"),
-        ("a,sex,y\n1,m,0\n2,M,1\n5,m,1\n", "near twins 'M', 'm'"),
+        ("a,sex,y\n1,m,0\n2,M,1\n5,m,1\n", "differ only in case"),
         ("a,who,y\n1,ann,0\n2,bob,1\n5,cy,1\n", "looks like an identifier"),
         ("a,b,y\n1,low,0\n2,low,1\n5,7,1\n", "mixes numbers with the text 'low'"),
         (serial("b", range(3, 9)), "like a row number"),

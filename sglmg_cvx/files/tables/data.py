@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -115,10 +114,7 @@ class DataFile:
         if table.is_numeric(k):
             return table.numbers(k, finite=False)
         texts = pd.Series(table.texts(k), dtype=object)
-        # Genotypes such as Aa and aa differ only in case, but more often that is a slip.
-        spellings = Counter(level.casefold().rstrip(".") for level in set(texts.dropna()))
-        alike = sorted(x for x in set(texts.dropna()) if spellings[x.casefold().rstrip(".")] > 1)
-        if doubt := doubt_about(texts.dropna()) or (alike and f"it has the near twins {listing(alike)}"):
+        if doubt := doubt_about(texts.dropna()):
             raise table.source.error(
                 f"column {name!r} is neither numbers nor a category, since {doubt}. Correct it, or pass "
                 f"--ignore {name!r} or --categorical {name!r}."
