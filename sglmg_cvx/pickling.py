@@ -118,7 +118,7 @@ def restore(name: str) -> Any:
     2.0
     """
     if not name.startswith("sglmg_cvx."):
-        return import_module("sglmg_cvx.model.losses").family_from(name)
+        return import_module("sglmg_cvx.model.losses").named_families()[name]
     return object.__new__(pkgutil.resolve_name(name))
 
 

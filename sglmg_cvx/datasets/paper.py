@@ -15,7 +15,8 @@ from scipy.sparse.linalg import eigsh
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import check_size, choice, generator, whole_number
-from sglmg_cvx.model.losses import Family, family_from
+from sglmg_cvx.inputs.responses import family_from
+from sglmg_cvx.model.losses import Family
 from sglmg_cvx.model.losses.weibull import Weibull
 from sglmg_cvx.reports import Report
 

@@ -203,17 +203,6 @@ def design_matrix(X: Any) -> Array:
     return result
 
 
-def require_squares_in_range(X: Array | sparse.csc_array) -> None:
-    """The solver works with the squares of X and with their inverses."""
-    entries = X.data if sparse.issparse(X) else X
-    largest = max(entries.max(initial=0.0), -entries.min(initial=0.0))
-    if 0 < largest < 1 / LARGEST_VALUE:
-        raise InputError(
-            f"X must have an entry of size {1 / LARGEST_VALUE:g} or more, unless all are zero; the "
-            f"largest is {largest:g}. Rescale X."
-        )
-
-
 def dense_or_sparse_matrix(X: Any, *, share_locked: bool = False) -> Array | sparse.csc_array:
     """A float64 copy of X. A sparse one stays sparse: sorted, with no stored zero or repeated entry.
 

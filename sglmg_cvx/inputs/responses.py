@@ -1,4 +1,4 @@
-"""y, its strata and its offset, in the shapes that each family takes."""
+"""The family, and y, its strata and its offset in the shapes that the family takes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from numpy import ndarray as Array
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import floats, vector
 from sglmg_cvx.inputs.rows import checked_offset
-from sglmg_cvx.model.losses import BaseFamily, Gamma
+from sglmg_cvx.model.losses import BaseFamily, Gamma, named_families
 from sglmg_cvx.reports import listing
 
 MOST_RESPONSES = 200
@@ -39,6 +39,19 @@ class Responses:
                 f"({n}, {self.count}); got shape {values.shape}."
             )
         return values
+
+
+def family_from(family: str | BaseFamily) -> Any:
+    if isinstance(family, BaseFamily):
+        return family
+    if isinstance(family, str) and family.lower() in named_families():
+        return named_families()[family.lower()]
+    choices = ", ".join(map(repr, sorted(named_families())))
+    raise InputError(
+        f"family must be one of {choices}, or an instance of Cox(ties), Huber(delta), "
+        "NegativeBinomial(theta), Tweedie(power), Weibull(shape) or your own subclass of Family; "
+        f"got {family!r}."
+    )
 
 
 def checked_responses(y: Any, strata: Any, family: BaseFamily, n: int) -> Responses:

@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.inputs.arguments import choice
+from sglmg_cvx.inputs.responses import family_from
 from sglmg_cvx.inputs.rows import require_same_order
 from sglmg_cvx.learn.base import Model
 from sglmg_cvx.learn.inputs import as_input_error
 from sglmg_cvx.learn.rows import Rows
-from sglmg_cvx.model.losses import family_from
 from sglmg_cvx.reports import listing
 
 FAMILIES = ("binomial", "probit", "multinomial")

@@ -10,11 +10,10 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from sglmg_cvx.errors import InputError, warn
-from sglmg_cvx.inputs.responses import checked_responses
+from sglmg_cvx.inputs.responses import checked_responses, family_from
 from sglmg_cvx.inputs.rows import require_same_order
 from sglmg_cvx.learn.base import Model
 from sglmg_cvx.learn.inputs import as_input_error
-from sglmg_cvx.model.losses import family_from
 
 
 class Regressor(RegressorMixin, Model):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,18 +53,6 @@ class Data:
     def with_intercept(self, columns: Array) -> Array:
         """Those columns of X, after a column of ones if the model has an intercept."""
         return np.hstack([np.ones((self.design.shape[0], int(self.intercept))), self.design.columns(columns)])
-
-    # TRANSITION: these go once their callers use the contracts.
-    X = cached_property(lambda self: m.toarray() if hasattr(m := self.design.matrix, "toarray") else m)
-    y = property(lambda self: self.loss.y)
-    family = property(lambda self: self.loss.family)
-    statistic = property(lambda self: self.loss.statistic)
-    sample_weight = property(lambda self: self.loss.weights)
-    groups = property(lambda self: self.penalty.groups)
-    group_weights = property(lambda self: self.penalty.weights)
-    unpenalized = property(lambda self: self.penalty.unpenalized)
-    ridge = property(lambda self: self.penalty.ridge)
-    flat_columns = property(lambda self: self.penalty.flat_columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ def conjugates(penalty: Penalty, lams: Array, a: B, columns: Array, ridges: Arra
     def one_side(slope: B, reach: Array) -> B:
         """The supremum of slope b - ridge b^2 / 2 over 0 <= b <= reach."""
         rise, limited = slope.maximum(0.0), reach < np.inf
-        end, peak = a.of(np.where(limited, reach, np.nan)), rise / ridge
+        end, peak = a.of(reach), rise / ridge
         best = peak.minimum(end).where(limited, peak).where(curved, end)
         return (best * (rise - best * ridge * 0.5)).where(~(-slope).is_positive() & (reach > 0), 0.0)
 

@@ -19,18 +19,17 @@ from sglmg_cvx.inputs.arguments import (
     dense_or_sparse_matrix,
     flag,
     listing,
-    require_squares_in_range,
 )
 from sglmg_cvx.inputs.column_terms import checked_bounds, per_column
 from sglmg_cvx.inputs.columns import Names, column_mask, column_names
 from sglmg_cvx.inputs.grouping import make_grouping
 from sglmg_cvx.inputs.own_loss import check_own_family
-from sglmg_cvx.inputs.responses import checked_responses
+from sglmg_cvx.inputs.responses import checked_responses, family_from
 from sglmg_cvx.inputs.rows import check_rows, checked_weights
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.design import SeveralResponses, design_of
 from sglmg_cvx.model.groups import Groups
-from sglmg_cvx.model.losses import BaseFamily, family_from
+from sglmg_cvx.model.losses import BaseFamily
 from sglmg_cvx.model.penalty import Penalty
 from sglmg_cvx.model.records import read_only
 from sglmg_cvx.pickling import ReadOnly
@@ -148,7 +147,6 @@ class Problem(ReadOnly, Report):
         # 1. The rows.
         check_rows(X, y=y, sample_weight=sample_weight, offset=offset, strata=strata)
         matrix = dense_or_sparse_matrix(X, share_locked=True)
-        require_squares_in_range(matrix)
         names, kind = column_names(X), family_from(family)
         n, p = matrix.shape
         responses = checked_responses(y, strata, kind, n)

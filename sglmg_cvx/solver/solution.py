@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from sglmg_cvx.model.groups import Groups, group_lengths
 from sglmg_cvx.pickling import ReadOnly
 from sglmg_cvx.proof.certificate import DEFAULT_BITS, Certificate
 from sglmg_cvx.reports import Report
-from sglmg_cvx.solver.dual_guess import with_room_for_rounding
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.proposal import Proposal
 from sglmg_cvx.solver.proving import certify_point, certify_points
@@ -158,23 +157,14 @@ def prove(
     scales = [problem.null_model.scale for problem in problems]
     ridges = [problem.data.penalty.ridge for problem in problems] if len(set(problems)) > 1 else None
     certificates = certify_points(problems[0].data, lams, points, witnesses, scales, bits, ridges)
+    if bits is None and not problems[0].data.loss.has_conjugate:
+        # Tangents in float64 balls can be too wide where the witness itself is good enough.
+        for i, first in enumerate(certificates):
+            if tol < first.relative_gap < 1e-3:
+                arguments = problems[i].data, lams[i], points[i], witnesses[i], scales[i]
+                certificates[i] = certify_point(*arguments, DEFAULT_BITS // 2)
     rows = zip(problems, lams, points, witnesses, certificates, strict=True)
-    solutions = [Solution(*row, status) for row in rows]
-    return [
-        _proved_again(x) if bits is None and tol < x.certificate.relative_gap < 1e-3 else x for x in solutions
-    ]
-
-
-def _proved_again(solution: Solution) -> Solution:
-    """Where the proof's own rounding misses the tolerance, this is cheaper than refining the point."""
-    data, lam, point, first = solution.problem.data, solution.lam, solution.point, solution.certificate
-    witness, bits = solution.witness, None if data.loss.has_conjugate else DEFAULT_BITS // 2
-    if data.loss.has_conjugate:
-        witness = with_room_for_rounding(data, lam, point, witness)
-        if witness is solution.witness:
-            return solution
-    second = certify_point(data, lam, point, witness, first.scale, bits)
-    return replace(solution, witness=witness, certificate=second) if second.gap < first.gap else solution
+    return [Solution(*row, status) for row in rows]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

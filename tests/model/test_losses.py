@@ -9,7 +9,8 @@ from mpmath import diff, exp, fsum, log, mp, mpf, ncdf
 from scipy.optimize import minimize
 
 import sglmg_cvx as sg
-from sglmg_cvx.model.losses import family_from, named_families
+from sglmg_cvx.inputs.responses import family_from
+from sglmg_cvx.model.losses import named_families
 from sglmg_cvx.proof.balls.scalars import to_arb
 from sglmg_cvx.proof.certificate import arithmetic
 from tests.every_loss import LOSSES, LogCosh, problem_of

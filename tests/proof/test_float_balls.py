@@ -65,10 +65,10 @@ def test_whole_numbers_have_no_tails_and_still_get_their_radii_rounded_outward()
 
 
 def test_running_sums_of_tails_carry_their_own_rounding():
-    tails = rng.uniform(0.5, 1, 400)
+    tails = np.append(rng.uniform(0.5, 1, 3999), 0.0)
     values = np.append(2.0**80, tails)  # every other entry is then all tail
-    result = FloatBalls(values).range_sums(np.array([400]), np.array([401]))
-    assert at_least(result, *(k * U / (1 - k * U) * exact(tails[: k - 1]).sum() for k in (400, 401)))
+    result = FloatBalls(values).range_sums(np.array([4000]), np.array([4001]))
+    assert at_least(result, *(k * U / (1 - k * U) * exact(tails[: k - 1]).sum() for k in (4000, 4001)))
 
 
 def test_exp_log_and_reciprocal(share):

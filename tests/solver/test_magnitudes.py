@@ -45,7 +45,10 @@ def test_x_at_the_ends_of_its_range(family, unit):
 
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"X": X * 1e-155}, "Rescale X"), ({"y": X[:, 0] * 1e-200}, "Rescale y"), ({"ridge": 1e300}, "ridge")],
+    [
+        ({"y": X[:, 0] * 1e-200}, "Rescale y"),
+        ({"ridge": 1e300}, "ridge"),
+    ],
 )
 def test_squares_that_leave_float64_are_refused(changes, message):
     with pytest.raises(sg.InputError, match=message):

@@ -6,7 +6,7 @@ from typing import Any
 
 import sglmg_cvx
 from sglmg_cvx.errors import InputError
-from sglmg_cvx.model.losses import family_from
+from sglmg_cvx.inputs.responses import family_from
 
 # The public class of each family that has a parameter, and the parameter's name.
 PARAMETERS = {

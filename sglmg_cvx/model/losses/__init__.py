@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.losses.binomial import Binomial
 from sglmg_cvx.model.losses.cox import Cox
 from sglmg_cvx.model.losses.exponential import Exponential
@@ -15,7 +14,7 @@ from sglmg_cvx.model.losses.multinomial import Multinomial
 from sglmg_cvx.model.losses.poisson import Poisson
 from sglmg_cvx.model.losses.probit import Probit
 
-__all__ = ["BaseFamily", "Family", "Gamma", "family_from", "named_families"]
+__all__ = ["BaseFamily", "Family", "Gamma", "named_families"]
 
 
 @cache
@@ -23,16 +22,3 @@ def named_families() -> dict[str, Any]:
     """The families that a string selects."""
     kinds = (Gaussian, Binomial, Probit, Multinomial, Poisson, Gamma, Exponential, GammaLog, Cox)
     return {kind.name: kind() for kind in kinds}
-
-
-def family_from(family: str | BaseFamily) -> Any:
-    if isinstance(family, BaseFamily):
-        return family
-    if isinstance(family, str) and family.lower() in named_families():
-        return named_families()[family.lower()]
-    choices = ", ".join(map(repr, sorted(named_families())))
-    raise InputError(
-        f"family must be one of {choices}, or an instance of Cox(ties), Huber(delta), "
-        "NegativeBinomial(theta), Tweedie(power), Weibull(shape) or your own subclass of Family; "
-        f"got {family!r}."
-    )
