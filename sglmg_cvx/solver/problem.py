@@ -184,7 +184,7 @@ class Problem(ReadOnly, Report):
                 read_only(values)
         if w is not None and len(self.rows) < len(w):
             X, w, offset, responses = X[self.rows], w[self.rows], offset[self.rows], responses[self.rows]
-        loss = self.family.bind(responses, None if w is None or np.ptp(w) == 0 else w)
+        loss = self.family.bind(responses, None if w is None or (w == 1).all() else w)
         if count == 1:
             return Data(design_of(X), loss, penalty, offset, self.intercept)
         if self.intercept:

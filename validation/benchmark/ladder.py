@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import sglmg_cvx as sg
-from sglmg_cvx.proof.bounds import Point
+from sglmg_cvx.model.data import Point
 from sglmg_cvx.solver.proving import certify_points
 from validation.peers.adapter import PeerFit
 

@@ -60,7 +60,7 @@ class Loss(ABC):
     unit = 1.0  # the natural size of L, for data that the null model fits exactly
 
     def __init__(self, family: BaseFamily, y: Array, weights: Array | None, responses: int = 1) -> None:
-        """`weights` has one entry for each entry of eta, or is None if they are equal."""
+        """`weights` has one entry for each entry of eta, or is None if they are all 1."""
         self.family, self.y, self.weights, self.responses = family, y, weights, responses
 
     # What the proofs trust.
