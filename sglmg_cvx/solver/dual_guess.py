@@ -20,6 +20,7 @@ from sglmg_cvx.proof.elimination import first_rows, spanning_columns
 from sglmg_cvx.proof.orthogonal import Basis
 
 _STEP_OVER_ROUNDING = 2.0**14  # tangents this far apart differ by much more than their rounding
+_ROUNDINGS_OF_G = 8
 
 
 def guess_dual(
@@ -210,3 +211,25 @@ def _borne_by_norm(data: Data, lam: float, point: Point) -> Array:
             lengths = group_lengths(groups, parts)
         borne[groups.members] = parts * (data.penalty.weights[point.groups] / lengths)[groups.owners] * lam
     return borne
+
+
+def with_room_for_rounding(data: Data, lam: float, point: Point, r: Array) -> Array:
+    """A residual whose gradient on the active columns of large scale is a few roundings short of its limit.
+
+    Otherwise the proof shrinks all of r for the sake of those roundings, which costs far more. With no
+    such column, it is r itself.
+    """
+    loss, penalty, roles, coef = data.loss, data.penalty, data.roles(lam), point.coef
+    noise = _ROUNDINGS_OF_G * U * np.sqrt(data.design.squares(loss.v) * (loss.v @ r**2))
+    inside = (coef != 0) & (penalty.lower < coef) & (coef < penalty.upper)
+    large = np.flatnonzero(inside & roles.penalized & (noise > 1e-14 * lam * roles.price))
+    if not 0 < len(large) < len(r) / 2:
+        return r
+    columns = data.with_intercept(np.append(penalty.flat_columns(lam), large))
+    g = ((loss.weighted(FloatBalls(r[None])) @ columns) / loss.total_weight(0.0)).mid[0]
+    terms = penalty.ridge * coef + np.sign(coef) * (lam * roles.l1_weights - noise)
+    wanted = np.append(np.zeros(len(g) - len(large)), (_borne_by_norm(data, lam, point) + terms)[large])
+    reach = np.sqrt(np.maximum(loss.room(r), 0) / loss.v)
+    system = columns.T * (loss.v * reach)
+    sizes = np.linalg.norm(system, axis=1) + np.finfo(float).tiny
+    return r + reach * np.linalg.lstsq(system / sizes[:, None], (wanted - g) / sizes)[0]
