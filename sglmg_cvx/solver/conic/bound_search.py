@@ -99,11 +99,11 @@ class BoundSearch:
 
     def _primal_guess(self, x: Array, dx: Array, zeros: Array, basis: RowBasis | None = None) -> Guess | None:
         basis, exponents = basis or self._primal_basis(zeros), self._units.columns
-        return basis and Guess(np.ldexp(x, exponents), np.ldexp(dx, exponents), zeros, basis)
+        return Guess(np.ldexp(x, exponents), np.ldexp(dx, exponents), zeros, basis) if basis else None
 
     def _dual_guess(self, z: Array, dz: Array, zeros: Array, basis: RowBasis | None = None) -> Guess | None:
         basis, exponents = basis or self._dual_basis(zeros), self._units.rows - self._units.cost
-        return basis and Guess(np.ldexp(z, exponents), np.ldexp(dz, exponents), zeros, basis)
+        return Guess(np.ldexp(z, exponents), np.ldexp(dz, exponents), zeros, basis) if basis else None
 
     def _offer_primal(self, x: Array, dx: Array, zeros: Array, basis: RowBasis | None = None) -> None:
         guess = self._primal_guess(x, dx, zeros, basis)

@@ -72,7 +72,7 @@ class CentralPath:
         errors = (b - A @ self.x - self.s, -c - A.T @ self.z)
         # 1. Two directions: to the path at this mu, and from there to mu = 0.
         now = [error * side for error, side in zip(errors, self.sides, strict=True)]
-        centring = self._direction(*now, mu * self._descent - self.z * barrier.proper)
+        centring = self._direction(now[0], now[1], mu * self._descent - self.z * barrier.proper)
         descending = self._direction(errors[0] - now[0], errors[1] - now[1], -mu * self._descent)
         margins = barrier.margins(self.s, dual=False), barrier.margins(self.z, dual=True)
 

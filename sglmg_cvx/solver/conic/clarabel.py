@@ -87,7 +87,9 @@ def run_clarabel(model: Any, tol: float, **options: Any) -> str:
     except (cp.DCPError, ValueError):  # a constant overflowed
         return FAILED
     cones = dims_to_solver_cones(compiled["dims"])
-    outcome = call_clarabel(compiled.get("P"), *(compiled[key] for key in "cAb"), cones, tol, **options)
+    outcome = call_clarabel(
+        compiled.get("P"), compiled["c"], compiled["A"], compiled["b"], cones, tol, **options
+    )
     if outcome.has_point:
         set_values(model, chain, inverse, outcome.x, outcome.z)
     return outcome.status

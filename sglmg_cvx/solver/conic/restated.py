@@ -52,7 +52,7 @@ def with_shared_expressions_named(problem: cp.Problem) -> cp.Problem:
         """Equal expressions get one number, and each distinct expression is one use of its arguments."""
         if id(node) not in number_of:
             arguments = tuple(numbered(argument) for argument in node.args)
-            key: Hashable = id(node)
+            key: Any = id(node)
             if isinstance(node, cp.Constant) and not sparse.issparse(node.value):
                 key = (node.shape, node.value.dtype, node.value.tobytes())
             elif type(node).__name__ in _PLAIN:
