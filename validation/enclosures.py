@@ -1,15 +1,12 @@
-"""Time `enclose` beside one hand-written CVXPY fit, and count what it decides on the stress problems.
+"""Time `enclose` beside one hand-written CVXPY fit.
 
 python -m validation.enclosures
 """
 
 from __future__ import annotations
 
-import argparse
-import math
 import time
 import timeit
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
@@ -18,7 +15,6 @@ import numpy as np
 import sglmg_cvx as sg
 from sglmg_cvx.datasets import paper_example
 from validation.handwritten import handwritten_fit
-from validation.stress.problems import random_case
 
 
 def _seconds(call: Callable[[], object], repeats: int = 3) -> float:
@@ -42,48 +38,22 @@ def time_examples() -> None:
         print(f"the last, to {digits} digits: {_seconds(partial(sg.enclose, solution, digits), 1):.2f} s")
 
 
-def _outcome(solution: sg.Solution) -> str:
-    try:
-        box = sg.enclose(solution)
-    except sg.CertificationError:
-        return "FAILED: not enclosed"
-    low, high = box.objective_interval
-    if high < solution.certificate.lower or low > solution.certificate.upper:
-        return "FAILED: the objective contradicts the certificate"
-    if box.digits < 30:
-        return "FAILED: fewer than 30 digits"
-    if box.unique:
-        return (
-            "unique, support proved" if (box.zero | box.nonzero).all() else "unique, support partly undecided"
-        )
-    data = solution.problem.data
-    columns = data.with_intercept(np.flatnonzero([text == "nan" for text in box.coef]))
-    columns = columns / np.maximum(np.abs(columns).max(axis=0), 1e-300)
-    dependent = np.linalg.matrix_rank(columns) < columns.shape[1]
-    return "undecided on dependent columns" if dependent else "FAILED: undecided on independent columns"
-
-
-def count_outcomes(seeds: int) -> None:
-    counts: Counter[str] = Counter()
-    for seed in range(seeds):
-        case = random_case(seed, most_rows=150, most_columns=60, awkward=False)
-        try:
-            top = case.problem.lambda_max
-            solution = sg.solve(case.problem, case.ratio * (top if top < math.inf else 1), method="newton")
-        except (sg.NoMinimizerError, sg.CertificationError):
-            continue
-        counts[outcome := _outcome(solution)] += 1
-        if outcome.startswith("FAILED"):
-            print(f"{outcome}: {case.name}")
-    for outcome, count in counts.most_common():
-        print(f"{count} of {counts.total()}: {outcome}")
+def time_coupled_rows() -> None:
+    print("family, rows, nonzeros, seconds for 50 digits")
+    for n in (120, 1200):
+        example, rng = paper_example(1, n=n), np.random.default_rng(0)
+        score = example.X[:, :15].mean(axis=1) + rng.standard_normal(n)
+        responses = {
+            "cox": np.column_stack([np.exp(-score), rng.random(n) < 0.7]),
+            "multinomial": np.digitize(score, [-0.5, 0.5]),
+        }
+        for family, y in responses.items():
+            problem = sg.Problem(example.X, y, example.graph, family)
+            solution = sg.solve(problem, 0.3 * problem.lambda_max, method="newton")
+            seconds = _seconds(partial(sg.enclose, solution, 50), 1)
+            print(f"{family}, {n}, {np.count_nonzero(solution.coef)}, {seconds:.2f}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=2000)
-    parser.add_argument("--no-timing", action="store_true")
-    arguments = parser.parse_args()
-    if not arguments.no_timing:
-        time_examples()
-    count_outcomes(arguments.seeds)
+    time_examples()
+    time_coupled_rows()

@@ -205,7 +205,8 @@ def _solve(
     basis = indicators[:, spanning_columns(indicators)]
     exact = fit.without_constants(columns[:, independent])
     pushed = (fit.without_constants(data.design.columns(tied)) * in_float_balls(u[tied])) @ basis
-    matrix = FloatBalls(np.hstack([exact.mid, pushed.mid]), np.hstack([exact.rad, pushed.rad]))
+    radii = [np.asarray(side.rad) for side in (exact, pushed)]
+    matrix = FloatBalls(np.hstack([exact.mid, pushed.mid]), np.hstack(radii))
     corrections = fit.solve(matrix, _eta(data, beta))
     if corrections is None:
         return None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 from flint import arb
 from numpy import ndarray as Array
@@ -9,7 +11,7 @@ from scipy.linalg import qr, solve_triangular
 
 from sglmg_cvx.proof.balls.arb_balls import ArbBalls
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
-from sglmg_cvx.proof.balls.scalars import float_below, to_arb
+from sglmg_cvx.proof.balls.scalars import to_arb
 
 
 def _unit_columns(matrix: Array) -> tuple[Array, Array]:
@@ -30,8 +32,9 @@ def solution_bounds(matrix: FloatBalls, limits: Array) -> Array | None:
         return None if width else to_arb(np.zeros(0))
 
     # 1. Scale the rows and the columns, so that S = diag(w) A diag(s) and x = e / s have |S x| <= unit.
-    unit = sorted(sizes)[rows // 2]
-    w = np.array([1.0 if size <= unit else max(float_below(unit / size), 0.0) for size in sizes])
+    median = sorted(sizes)[rows // 2]
+    w = np.array([1.0 if size <= median else float(median / size) for size in sizes])
+    unit = reduce(arb.max, sizes * w)
     rough, s = _unit_columns(matrix.mid * w[:, None])
     scaled = matrix * FloatBalls(w[:, None]) * FloatBalls(s)
 
@@ -47,9 +50,9 @@ def solution_bounds(matrix: FloatBalls, limits: Array) -> Array | None:
     return to_arb(s) * (arb(0, 2) * _largest_row_sum(inverse) * unit)
 
 
-def _largest_row_sum(matrix: FloatBalls) -> float:
-    """At least the maximum norm; NaN or infinite after an overflow."""
-    return float((matrix.magnitude() @ FloatBalls(np.ones((matrix.mid.shape[1], 1)))).magnitude().mid.max())
+def _largest_row_sum(matrix: FloatBalls) -> arb:
+    """Its upper end is at least the maximum norm. It is NaN after an overflow."""
+    return reduce(arb.max, matrix.magnitude().total().to_arb())
 
 
 def guess_whitening(columns: Array) -> Array | None:

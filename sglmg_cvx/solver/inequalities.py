@@ -23,7 +23,7 @@ class _Whitened:
         self._maps = [np.diag(np.ldexp(1.0, -np.frexp(np.abs(columns).max(axis=0, initial=0.0))[1]))]
         basis = columns * self._maps[0].diagonal()
         for _ in range(2):  # the second pass repairs the first where columns differ only by rounding
-            triangle = np.linalg.qr(basis / np.sqrt(len(columns)), mode="r")
+            triangle = np.asarray(np.linalg.qr(basis / np.sqrt(len(columns)), mode="r"))
             np.fill_diagonal(triangle, np.where(triangle.diagonal() == 0, 2.0**-53, triangle.diagonal()))
             self._maps.append(np.linalg.inv(triangle))
             basis = (FloatBalls(basis) @ self._maps[-1]).mid

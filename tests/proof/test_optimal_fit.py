@@ -81,9 +81,9 @@ def test_a_column_that_the_loss_ignores_is_undecided(family, y):
 
 
 def test_a_probe_holds_the_slopes_on_both_sides():
-    loss, direction = loss_of(*COUPLED[1]), np.array([[1.0, 0, 0, -1, 0, 0]])
+    loss, direction = loss_of(*COUPLED[1]), np.array([[100.0, 0, 0, -100, 0, 0]])
     with arithmetic(128):
-        fit, r = fitted(loss, np.linspace(0, 1, 6), np.linspace(0, 1, 6) + 1e-7 * direction[0])
+        fit, r = fitted(loss, np.linspace(0, 1, 6), np.linspace(0, 1, 6) + 1e-9 * direction[0])
         mid, rad, _ = fit._probe(direction)
         h = sum(loss.v * [ball.rad() for ball in fit.residual.to_arb()[0]] * np.abs(direction[0])).sqrt()
         for step in (h, -h):

@@ -19,9 +19,11 @@ from validation.stress.verdict import CRASHED, UNCERTIFIED, WRONG, Verdict, judg
 _MOST_UNCERTIFIED = 0.001  # the share of problems that may end in `CertificationError`
 
 
-def run(title: str, cases: Iterable[Case], tools: list[str], jobs: int) -> bool:
+def run(title: str, cases: Iterable[Case], options: argparse.Namespace) -> bool:
     by_tool: dict[str, list[Verdict]] = defaultdict(list)
-    results = Parallel(jobs, return_as="generator")(delayed(judge)(case, tools) for case in cases)
+    results = Parallel(options.jobs, return_as="generator_unordered")(
+        delayed(judge)(case, options.tools, options.share) for case in cases
+    )
     for result in tqdm(results, desc=title, disable=None):
         for tool, verdict in {"solve": result, **result.tools}.items():
             by_tool[tool].append(verdict)
@@ -52,13 +54,14 @@ def main() -> int:
     parser.add_argument(
         "--tools", nargs="*", choices=TRIALS, default=[*TRIALS], help="what to run after solve"
     )
+    parser.add_argument("--share", type=float, default=1.0, help="of the problems, on which each tool is run")
     parser.add_argument("--data", type=Path, help="also the data sets that validation/stress/real.py lists")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     seeds = options.seeds or range(options.first, options.first + options.count)
-    passed = not seeds or run("random problems", map(random_case, seeds), options.tools, options.jobs)
+    passed = not seeds or run("random problems", map(random_case, seeds), options)
     if options.data:
-        passed &= run("real data", real_cases(options.data), options.tools, options.jobs)
+        passed &= run("real data", real_cases(options.data), options)
     return 0 if passed else 1
 
 

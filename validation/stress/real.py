@@ -14,6 +14,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,20 @@ def real_arguments(data: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     yield "jacob2009_network", "binomial", network_arguments(data / "jacob2009_network")
 
 
+def _with_other_losses(data: Path) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    times, visits = _table(data / "lung_veteran", "y"), _table(data / "docvisits", "data")
+    lung, counts = grouped_arguments(data / "lung_veteran", "time"), visits.pop("visits")
+    yield "lung_veteran", "cox", lung | {"y": times}
+    yield "lung_veteran", sg.Cox("breslow"), lung | {"y": times, "l1_weights": 0.5}
+    yield "auto_claims", sg.Tweedie(1.5), grouped_arguments(data / "auto_claims", None)
+    yield "docvisits", sg.NegativeBinomial(0.5), {"X": visits, "y": counts}
+    yield "docvisits", "multinomial", {"X": visits, "y": counts.clip(upper=2)}
+    yield "bardet", sg.Huber(0.05), grouped_arguments(data / "bardet", None)
+    yield "birthwt", "probit", grouped_arguments(data / "birthwt", "low") | {"bounds": (0, np.inf)}
+    yield "p53_pathways", "binomial", grouped_arguments(data / "p53_pathways", "mutation") | {"l1_weights": 1}
+
+
 def real_cases(data: Path) -> Iterator[Case]:
-    for name, family, arguments in real_arguments(data):
+    for name, family, arguments in chain(real_arguments(data), _with_other_losses(data)):
         for ratio in _RATIOS:
             yield Case(f"{name}, {family}, {ratio:g} lambda_max", arguments | {"family": family}, ratio)

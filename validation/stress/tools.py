@@ -139,7 +139,7 @@ def estimators(case: Case, solution: sg.Solution, rng: np.random.Generator) -> I
 
 
 def second_proof(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterator[str]:
-    """`certify`, on the CVXPY model of every fifth problem, bounds the same optimum."""
+    """`certify`, on the CVXPY model of a fifth of the problems that it is given, bounds the same optimum."""
     if rng.random() > 0.2 or case.problem.data.loss.conic_size is None:
         raise Skipped
     verdict, reason = agreement.second_proof(solution)

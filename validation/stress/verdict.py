@@ -62,8 +62,8 @@ def _where(error: Exception) -> str:
     return f"{Path(frame.filename).name}:{frame.lineno}: {error!r}"
 
 
-def judge(case: Case, tools: Iterable[str] = ()) -> Verdict:
-    """`tools` are keys of `TRIALS`."""
+def judge(case: Case, tools: Iterable[str] = (), share: float = 1.0) -> Verdict:
+    """`tools` are keys of `TRIALS`. Each is run on this share of the cases."""
     start, lam = time.process_time(), 1.0  # an error before lam is known is about the null model
     try:
         with warnings.catch_warnings():
@@ -78,14 +78,19 @@ def judge(case: Case, tools: Iterable[str] = ()) -> Verdict:
     seconds, gap = time.process_time() - start, solution.certificate.relative_gap
     fault = contradiction(solution) if gap <= 1e-12 else "the tolerance was not met"
     small = len(case.problem.y) * solution.coef.size <= MOST_CELLS_FOR_TOOLS
-    trials = {name: trial for name in tools if small and (trial := _trial(name, case, solution))}
+    chosen = [name for name in tools if small and _rng(case, name).random() < share]
+    trials = {name: trial for name in chosen if (trial := _trial(name, case, solution))}
     return Verdict(case.name, WRONG if fault else "certified", fault or "", seconds, gap, trials)
+
+
+def _rng(case: Case, purpose: str) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(text.encode()) for text in (case.name, purpose)])
 
 
 def _trial(name: str, case: Case, solution: sg.Solution) -> Verdict | None:
     start, verdict, faults = time.process_time(), Verdict(case.name), []
     try:
-        for fault in TRIALS[name](case, solution, np.random.default_rng(zlib.crc32(case.name.encode()))):
+        for fault in TRIALS[name](case, solution, _rng(case, "trial")):
             faults.append(fault)  # one by one, since an exception may follow
     except Skipped:
         return None
