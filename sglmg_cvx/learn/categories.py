@@ -120,10 +120,10 @@ class Dummies:
     @classmethod
     def of(cls, columns: Names, levels: Levels) -> Dummies:
         """Every level gets a dummy, so that the penalty favours no order of the levels."""
-        entries = []
+        entries: list[tuple[Hashable, int, int]] = []
         for k, column in enumerate(columns):
             dummies = [(f"{column}={level}", k, code) for code, level in enumerate(levels.get(column, ()))]
-            entries += dummies or [(column, k, -1)]
+            entries += dummies if dummies else [(column, k, -1)]
         names, sources, codes = zip(*entries, strict=True)
         return cls(columns, names, np.array(sources), np.array(codes))
 

@@ -42,6 +42,15 @@ def test_curves_follow_the_breslow_estimate_of_statsmodels():
     np.testing.assert_allclose(curves, np.exp(-np.outer(np.exp(X[:4] @ peer.params), hazards)), atol=1e-7)
 
 
+def test_weighted_curves_and_concordance_are_those_of_r():
+    """From `concordance` and `survfit` of R's survival 3.8.12, on `coxph` with Efron's ties."""
+    y, weights = np.column_stack([START, Y]), 1 + np.arange(90) % 4 / 2
+    model = sg.GraphSurvival(alpha=0).fit(X[:, :2], y, weights, strata=STRATA)
+    assert model.score(X[:, :2], y, weights, strata=STRATA) == pytest.approx(0.6447276536, abs=1e-9)
+    curve = model.predict_survival(X[1:2, :2], [5, 20, 40], strata="y").iloc[0]
+    np.testing.assert_allclose(curve, [0.6452172856, 0.4009842896, 0.1943091101], atol=1e-9)
+
+
 def test_efron_curves_of_the_null_model_are_fleming_and_harringtons():
     model = sg.GraphSurvival(alpha=10).fit(X[:4], [[1, 1], [1, 1], [2, 0], [3, 1]])
     hazards = np.cumsum([0, 1 / 4 + 1 / 3, 1])

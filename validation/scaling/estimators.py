@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 
 import sglmg_cvx as sg
@@ -52,11 +53,24 @@ def _estimator(kind: type, size: str, **settings: object) -> Call:
     return lambda: kind(example.graph, standardize=True, **settings).fit(example.X, example.y).summary()
 
 
+def _with_response(kind: type, size: str) -> Call:
+    """Three classes, or censored times, from the example's linear predictor."""
+    example, rng = _example(size), np.random.default_rng(21)
+    eta = example.X @ example.coef
+    times = rng.exponential(np.exp(-eta / 2))
+    y = np.column_stack([np.minimum(times, 2), times < 2])
+    if kind is sg.GraphClassifierCV:
+        y = np.digitize(eta + rng.logistic(size=len(eta)), [-1, 1])
+    return lambda: kind(example.graph).fit(example.X, y).summary()
+
+
+def _refitting(tool: Callable, size: str) -> Call:
+    example = _example(size)
+    return partial(tool, sg.GraphClassifier(example.graph, alpha=0.05), example.X, example.y, random_state=0)
+
+
 def _graph(size: str, alpha: float | None) -> Call | None:
-    # Tuning at 1,000 columns takes over a minute; docs/estimators.md gives the cost.
-    if size == "10x group" or (size == "10x p" and alpha is None):
-        return None
-    return partial(sg.estimate_graph, _example(size).X, alpha)
+    return None if size == "10x group" else partial(sg.estimate_graph, _example(size).X, alpha)
 
 
 def _run(*arguments: str) -> None:
@@ -93,7 +107,11 @@ def _of_one_size(call: Call) -> Callable[[str], Call | None]:
 CASES: dict[str, Callable[[str], Call | None]] = {
     "GraphClassifier.fit": partial(_estimator, sg.GraphClassifier, alpha=0.05),
     "GraphClassifierCV.fit, 5 folds": partial(_estimator, sg.GraphClassifierCV),
-    "estimate_graph, BIC": partial(_graph, alpha=None),
+    "GraphClassifierCV.fit, 3 classes": partial(_with_response, sg.GraphClassifierCV),
+    "GraphSurvivalCV.fit": partial(_with_response, sg.GraphSurvivalCV),
+    "compare_graph at one alpha": partial(_refitting, sg.compare_graph),
+    "selection_frequencies, 100 resamples": partial(_refitting, sg.selection_frequencies),
+    "estimate_graph, default": partial(_graph, alpha=None),
     "estimate_graph, alpha 0.4": partial(_graph, alpha=0.4),
     "read_table": lambda size: None if size == "10x group" else partial(sg.read_table, _files(size)[0]),
     "sglmg-cvx fit, after imports": partial(_command, "fit", ["--lam=0.05"]),
