@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
-from scipy.special import softmax
 
-from sglmg_cvx.model.arithmetic import Numbers, like, rough, total
+from sglmg_cvx.model.arithmetic import Numbers, like, rough, total, where
 from sglmg_cvx.model.elementary import exp, log
 from sglmg_cvx.model.losses.contract import Hessian, Loss
 from sglmg_cvx.model.losses.family import ABSOLUTE_MARGIN, BaseFamily
@@ -27,7 +26,8 @@ class Multinomial(BaseFamily):
 
     def mean(self, eta: Array) -> Array:
         """The probability of each class, for one column of eta each."""
-        return softmax(eta, axis=-1)
+        odds = np.exp(eta - eta.max(axis=-1, keepdims=True))
+        return odds / odds.sum(axis=-1, keepdims=True)
 
 
 class MultinomialLoss(Loss):
@@ -47,12 +47,11 @@ class MultinomialLoss(Loss):
         weighted = rows if self.weights is None else rows * self.weights[:: self.responses]
         return total(weighted) / self.total_weight(eta)
 
-    def _probabilities(self, eta: Numbers) -> Numbers:
-        odds = exp(self._lowered(eta))
-        return odds / total(odds)[..., None]
-
     def residual(self, eta: Numbers) -> Numbers:
-        return self.y - self._probabilities(eta).reshape(*eta.shape)
+        """The own class's 1 - p is the sum of the others, which keeps the digits of a small one."""
+        odds, own = exp(self._lowered(eta)), self._blocks(self.y) == 1
+        others = total(where(~own, odds, 0.0))[..., None]
+        return (where(~own, -odds, others) / total(odds)[..., None]).reshape(*eta.shape)
 
     def infimum(self, kind: Numbers) -> Numbers:
         return like(kind, 0.0)
@@ -68,7 +67,7 @@ class MultinomialLoss(Loss):
         return identity[own] - identity[others], np.ones(len(own), dtype=bool)
 
     def hessian(self, eta: Array, r: Array | None = None) -> Hessian:
-        return _Blocks(self._probabilities(eta) + ABSOLUTE_MARGIN, self.v)
+        return _Blocks(self.family.mean(self._blocks(eta)) + ABSOLUTE_MARGIN, self.v)
 
     @cached_property
     def start(self) -> Array:
