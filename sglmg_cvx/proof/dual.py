@@ -105,7 +105,8 @@ def _shrinking_factor(data: Data, lams: Array, u: B, a: B, columns: Array) -> B:
     if sharp.any():
         a, columns = a[:, sharp], columns[sharp]
         endless = np.where(a.mid > 0, penalty.upper[columns], -penalty.lower[columns]) == np.inf
-        limits.append(kind.just_above(a.magnitude().mid * (1.0 * endless) / roles.l1_weights[columns]).mid)
+        beyond = a.widened(a - a.mid).magnitude()  # twice the radius, since a product rounds a radius up
+        limits.append(kind.just_above(beyond.mid * (1.0 * endless) / roles.l1_weights[columns]).mid)
     factor = kind(kind(lam.mid / kind.just_above(np.hstack(limits).max(axis=1, keepdims=True)).mid).mid)
 
     # Check.

@@ -162,7 +162,8 @@ def prove(
         for i, first in enumerate(certificates):
             if tol < first.relative_gap < 1e-3:
                 arguments = problems[i].data, lams[i], points[i], witnesses[i], scales[i]
-                certificates[i] = certify_point(*arguments, DEFAULT_BITS // 2)
+                second = certify_point(*arguments, DEFAULT_BITS // 2)
+                certificates[i] = second if second.gap < first.gap else first
     rows = zip(problems, lams, points, witnesses, certificates, strict=True)
     return [Solution(*row, status) for row in rows]
 

@@ -58,6 +58,8 @@ def test_sparse_products_totals_ranges_and_maxima_hold(seed, span):
     wanted = np.array([[sum(row[i:j]) for i, j in zip(starts, ends, strict=True)] for row in corner])
     assert holds(a.range_sums(starts, ends), wanted)
     with precision(4000):
+        balls = ArbBalls(a.to_arb()).range_sums(starts, ends).to_arb()
+        assert all(ball.contains(x) for ball, x in zip(balls.flat, to_arb(wanted).flat, strict=True))
         assert (ArbBalls(corner).range_sums(starts, ends).to_arb() == to_arb(wanted)).all()
         assert (
             (ArbBalls(corner) @ sparse.csr_array(matrix)).to_arb() == to_arb(corner @ exact(matrix))

@@ -17,6 +17,7 @@ from sglmg_cvx.model.arithmetic import Arithmetic, running_sums
 from sglmg_cvx.proof.balls.scalars import float_above, midpoints, to_arb
 
 _absolute_upper = np.frompyfunc(arb.abs_upper, 1, 1)
+_radii = np.frompyfunc(lambda value: value.rad() if value.is_finite() else arb("nan"), 1, 1)
 _around_zero = np.frompyfunc(lambda radius: arb(0, radius) if radius.is_finite() else arb("nan"), 1, 1)
 _nonnegative = np.frompyfunc(lambda value: value.is_finite() and value >= 0, 1, 1)
 _positive = np.frompyfunc(lambda value: value.is_finite() and value > 0, 1, 1)
@@ -158,8 +159,11 @@ class ArbBalls(Arithmetic):
         return self._holding(self._balls.sum(axis=-1, initial=arb(0)))
 
     def range_sums(self, starts: Array, ends: Array) -> ArbBalls:
-        running = ArbBalls(running_sums(self._balls))
-        return running[..., ends] - running[..., starts]
+        """Midpoints and radii are summed apart, with more digits, so that earlier entries widen no range."""
+        with ctx.workprec(2 * ctx.prec):
+            running = (ArbBalls(running_sums(part)) for part in (self.mid, _radii(self._balls)))
+            centres, radii = (sums[..., ends] - sums[..., starts] for sums in running)
+        return centres.widened(radii)
 
     # Conclusions.
 
