@@ -113,6 +113,7 @@ def _tangent_points(
     (count, _), size, rounding = eta.shape, columns.shape[1], _rounding(type(eta))
     hessians = [loss.hessian(row) for row in rough(eta)]
     blurred = loss.residual(eta.widened(eta.magnitude() * rounding + rounding * rounding))
+    blurred = blurred.widened(blurred * rounding)  # at a round eta, the residual may have come out exact
 
     # The proof's own shrinking of r costs a share of the whole loss, and this one a share of the penalty.
     if isinstance(blurred, FloatBalls):
