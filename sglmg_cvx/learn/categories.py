@@ -32,11 +32,11 @@ def doubt_about(text: pd.Series) -> str | None:
         return f"it mixes numbers with the text {listing(distinct[~is_number].tolist(), 3)}"
     if distinct.astype(str).str.fullmatch(NUMBER_LIKE).mean() > 0.5:
         return f"it seems to hold numbers written as {listing(distinct.tolist(), 3)}"
-    spellings = distinct.astype(str).str.strip().str.casefold()
+    spellings = distinct.astype(str).str.strip().str.rstrip(". ").str.casefold()
     if (spellings == "").any():
         return "it has blank cells, which may be missing values"
     if (alike := spellings.duplicated(keep=False)).any():
-        return f"{listing(distinct[alike].tolist(), 4)} differ only in case or spaces"
+        return f"{listing(distinct[alike].tolist(), 4)} differ only in case, spaces or a final period"
     if len(distinct) > max(2, min(n / 2, max(MANY_LEVELS, n / 5))):
         return f"with {len(distinct):,} different values in {n:,} rows, it looks like an identifier"
     return None

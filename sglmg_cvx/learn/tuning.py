@@ -154,10 +154,8 @@ class Tuned(Model):
     def _keep_scores(self, scores: GridScores, other_gaps: list[float]) -> None:
         curve, shape = scores.curve, scores.grid.shape
         self.cv_losses_ = curve.losses.reshape(-1, *shape)
-        self.cv_mean_, self.cv_standard_error_ = (
-            curve.mean.reshape(shape),
-            curve.standard_error.reshape(shape),
-        )
+        self.cv_mean_ = curve.mean.reshape(shape)
+        self.cv_standard_error_ = curve.standard_error.reshape(shape)
         self.relative_gaps_ = np.array([fold.gaps for fold in scores.folds])
         gaps = np.append(self.relative_gaps_, other_gaps)
         self.n_certified_fits_, self.worst_relative_gap_ = len(gaps), float(gaps.max())
@@ -181,6 +179,5 @@ def grid_extent(problem: Problem, count: Any, ratio: Any, names: tuple[str, str]
 
 
 def warn_grid_end(name: str, value: float, remedy: str) -> None:
-    warn(
-        GridEndWarning(f"The held-out loss is lowest at the end of the grid, {name} = {value:.4g}. {remedy}")
-    )
+    message = f"The held-out loss is lowest at the end of the grid, {name} = {value:.4g}. {remedy}"
+    warn(GridEndWarning(message))

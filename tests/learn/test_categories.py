@@ -75,7 +75,8 @@ def test_a_penalised_ratio_compares_the_predictions_for_two_levels():
         ([1.5, 2] * 44 + [1, "?"], "mixes numbers"),
         (["1,5", "2,5"] * 45, "numbers written as '1,5'"),
         (["a", "b", ""] * 30, "blank cells"),
-        (["Male", "male ", "female"] * 30, "only in case or spaces"),
+        (["Male", "male ", "female"] * 30, "differ only in case"),
+        (["low", "low.", "high"] * 30, "final period"),
     ],
 )
 def test_what_is_no_category(column, cause):

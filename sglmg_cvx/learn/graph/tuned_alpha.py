@@ -143,10 +143,11 @@ class TunedAlpha(GraphModel, Tuned):
         ]
         notes += ["The held-out loss is lowest at the end of the grid."] * self.at_grid_end_
         if infinite := np.count_nonzero(np.isinf(self.cv_mean_)):
-            notes.append(
-                f"At {infinite} of the {len(self.alphas_)} values the held-out loss is infinite, since a "
-                'row is predicted outside the link\'s domain. The log link, "gamma-log", has no such limit.'
-            )
+            notes.append(f"At {infinite} of the {len(self.alphas_)} values the held-out loss is infinite.")
+            if getattr(self._family(), "needs_negative_eta", False):
+                notes.append(
+                    'Rows leave the link\'s domain there. The log link, "gamma-log", has no such limit.'
+                )
         if chosen == 0 and not self.at_grid_end_ and not self.active_groups_ and self.l1_ratio > 0:
             notes.append("The choice is the top of the grid, the null model.")
         return super()._notes() + notes
