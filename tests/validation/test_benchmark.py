@@ -17,7 +17,7 @@ BEST = sg.solve(PROBLEM, 0.03)
 LATENT = BEST.latent.toarray()[PROBLEM.groups.owners, PROBLEM.groups.members]
 
 
-def off_by(problem, lams, tol):
+def off_by(problem, lams, tol, patience=None):
     """A peer whose error is its tolerance, and whose time is its number of digits."""
     return PeerFit(LATENT[None] * (1 - tol), np.array([BEST.intercept]), -math.log10(tol), "")
 

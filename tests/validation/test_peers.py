@@ -16,16 +16,16 @@ def test_peers_are_audited_or_listed_as_not_run(capsys, tmp_path):
             "scikit-learn",
             "liblinear",
             "gglasso",
-            "--gglasso",
+            "--r",
             str(tmp_path / "absent"),
             "--lams",
             "4",
         ]
     )
     rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
-    assert [row[3] for row in rows if row[2] == "1e-12"] == ["4 of 4"] * 2
-    assert [row[-1] for row in rows if "liblinear" in row[0]] == ["penalised intercept |"] * 2
-    assert rows[-1][3].startswith("not run")
+    assert [row[4] for row in rows if row[3] == "1e-12"] == ["4 of 4"] * 2
+    assert [row[-1] for row in rows if "liblinear" in row[0]] == ["penalised intercept |"]
+    assert rows[-1][1].startswith("not run")
 
 
 def test_a_path_in_the_format_that_r_saves(tmp_path, monkeypatch):

@@ -1,9 +1,8 @@
-"""Time and peak memory of a call, in a process of its own."""
+"""CPU time and peak memory of a call, in a process of its own."""
 
 from __future__ import annotations
 
 import multiprocessing
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -20,7 +19,7 @@ def _measure(prepare: Prepare) -> dict[str, float]:
     call = prepare()
     if call is None:
         return {}
-    seconds = median_seconds(call, time.perf_counter)
+    seconds = median_seconds(call, 0.3)
     # ru_maxrss would include the peak of the process that started this one.
     own = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     return {

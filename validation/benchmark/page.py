@@ -13,56 +13,99 @@ from sglmg_cvx.plot.style import COLORS
 from validation.benchmark.growth import SIZES
 from validation.benchmark.inputs import FAMILIES
 from validation.benchmark.ladder import TARGET_GAP
+from validation.benchmark.paths import OVERLAPPING
 from validation.markdown import markdown
 
 DOCS = Path(__file__).parent.parent.parent / "docs"
 Rows = list[dict[str, Any]]
-_OVERLAPPING = ("banded", "random")
+_LARGE = {
+    "tall": ("logistic path, 100,000 x 20, banded", "adelie, default"),
+    "sparse": ("20 lams, sparse 20,000 x 50,000 with 1.5 million entries", "adelie, 1e-9"),
+    "sparse, many selected": ("50 lams, sparse 5,000 x 10,000 with 150,000 entries", "adelie, 1e-9"),
+    "elastic net": ("elastic net, 100 x 20,000, `alpha=1, l1_ratio=1e-3`", "scikit-learn, `tol=1e-10`"),
+    "graph": ("`estimate_graph`, 71 x 4,088", "`numpy.corrcoef`"),
+}
+_GROWTH_SHOWN = (
+    "solve",
+    "solve_path",
+    "solve_path, multinomial",
+    "solve_path, Cox",
+    "certify, a zero sum",
+    "enclose, 50 digits",
+    "audit, one lam",
+    "GraphClassifierCV.fit, 5 folds",
+    "SparseAdditiveRegressorCV, one l2",
+    "HingeClassifier",
+    "sglmg-cvx fit, after imports",
+)
 
 
 def _short(value: float) -> str:
     return f"{value:.0f}" if value >= 10 else f"{value:.2g}"
 
 
-def _fastest(row: dict[str, Any]) -> tuple[str, float, bool]:
-    """The peer, its time, and whether it reached the gap. If not, the time is a lower bound."""
-    name, run = min(((name, x["tight"]) for name, x in row["peers"].items()), key=lambda x: x[1]["seconds"])
-    return name, run["seconds"], run["gap"] <= TARGET_GAP
+def _above(run: dict[str, Any]) -> str:
+    """ ">" if a run that aimed at the gap did not reach it, so that its time is a lower bound."""
+    return ">" if run.get("tol") and not (run["finished"] and run["gap"] <= TARGET_GAP) else ""
 
 
-def _ratio(row: dict[str, Any]) -> float:
-    return _fastest(row)[1] / row["ours"]["seconds"]
+def _fastest(row: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    return min(row["tight"].items(), key=lambda item: item[1]["seconds"])
+
+
+def _ratio(rows: Rows, runs: Rows) -> str:
+    """The geometric mean of the peer's time over ours."""
+    mean = geometric_mean(
+        run["seconds"] / row["ours"]["seconds"] for row, run in zip(rows, runs, strict=True)
+    )
+    return f"**{max(map(_above, runs))}{_short(mean)}x**"
 
 
 def _by_family(rows: Rows, label: Any, cell: Any) -> list[list[str]]:
-    cells = {(label(row), row["family"]): cell(row) for row in rows}
-    return [[name, *(cells[name, family] for family in FAMILIES)] for name in dict.fromkeys(map(label, rows))]
+    cells, families = {(label(row), row["family"]): cell(row) for row in rows}, _families(rows)
+    return [[name, *(cells[name, family] for family in families)] for name in dict.fromkeys(map(label, rows))]
+
+
+def _families(rows: Rows) -> list[str]:
+    return list(dict.fromkeys(row["family"] for row in rows))
 
 
 def _paths(rows: Rows) -> str:
     def cell(row: dict[str, Any]) -> str:
-        name, seconds, reached = _fastest(row)
-        above, ours = "" if reached else ">", _short(row["ours"]["seconds"])
-        return f"{ours} / {above}{_short(seconds)} {name}: **{above}{_short(_ratio(row))}x**"
+        name, run = _fastest(row)
+        times = f"{_short(row['ours']['seconds'])} / {_above(run)}{_short(run['seconds'])}"
+        return f"{times} {name}: {_ratio([row], [run])}"
 
     lines = _by_family(rows, lambda row: f"{row['graph']}, {row['n']} x {row['p']}", cell)
-    ratios = [[_ratio(x) for x in rows if x["family"] == f and x["graph"] in _OVERLAPPING] for f in FAMILIES]
-    lines.insert(
-        len(ratios[0]), ["geometric mean of these", *(f"**{geometric_mean(x):.0f}x**" for x in ratios)]
-    )
-    return markdown(["graph, n x p", *FAMILIES], lines)
+    chosen = [[x for x in rows if x["family"] == f and x["graph"] in OVERLAPPING] for f in _families(rows)]
+    means = (_ratio(some, [_fastest(row)[1] for row in some]) for some in chosen)
+    lines.insert(len(chosen[0]), ["geometric mean of these", *means])
+    return markdown(["graph, n x p", *_families(rows)], lines)
 
 
 def _defaults(rows: Rows) -> str:
     lines = []
-    for family in FAMILIES:
-        chosen = [row for row in rows if row["family"] == family and row["graph"] in _OVERLAPPING]
-        solvers = {name: [row["peers"][name]["default"] for row in chosen] for name in chosen[0]["peers"]}
-        for name, runs in ({"sglmg_cvx": [row["ours"] for row in chosen]} | solvers).items():
-            times, gaps = [run["seconds"] for run in runs], [run["gap"] for run in runs]
-            spread = f"{_short(median(times))} ({_short(min(times))} to {_short(max(times))})"
-            lines.append([family, name, spread, f"{median(gaps):.0e}", f"{max(gaps):.0e}"])
-    return markdown(["family", "solver", "seconds: median (range)", "median gap", "worst gap"], lines)
+    for family in _families(rows):
+        chosen = [row for row in rows if row["family"] == family and row["graph"] in OVERLAPPING]
+        runs = [row["default"] for row in chosen]
+        ratios = [row["default"]["seconds"] / row["ours"]["seconds"] for row in chosen]
+        gaps = (f"{median(row[side]['gap'] for row in chosen):.0e}" for side in ("default", "ours"))
+        lines.append(
+            [family, _ratio(chosen, runs), f"{_short(min(ratios))}x to {_short(max(ratios))}x", *gaps]
+        )
+    return markdown(["family", "adelie's time over ours", "range", "its median gap", "our median gap"], lines)
+
+
+def _large(rows: Rows) -> str:
+    lines = []
+    for row in rows:
+        (work, peer), ours, theirs = _LARGE[row["name"]], row["ours"], row["peer"]
+        work += f", down to {row['nonzero']:,} coefficients" if row["name"].startswith("sparse") else ""
+        against = f"{_above(theirs)}{_short(theirs['seconds'])} {peer}"
+        lines.append(
+            [work, _short(ours["seconds"]), f"{ours['megabytes']:.0f}", against, _ratio([row], [theirs])]
+        )
+    return markdown(["work", "our seconds", "our peak MB", "against", "its time over ours"], lines)
 
 
 def _against_handwritten(row: dict[str, Any]) -> str:
@@ -86,16 +129,13 @@ def _audit(rows: Rows) -> str:
     return markdown(["n x p", *FAMILIES], _by_family(rows, lambda row: row["name"], cell))
 
 
-def _threads(rows: Rows) -> str:
-    lines = ([f"`{row['name']}`", _short(row["one"]), _short(row["default"])] for row in rows)
-    return markdown(["call", "one thread", "default threads"], lines)
-
-
 def _growth(rows: Rows) -> str:
     def cell(measured: dict[str, float]) -> str:
         return f"{_short(measured['seconds'])} ({measured['megabytes']:.0f})" if measured else ""
 
-    return markdown(["call", *SIZES], ([row["name"], *map(cell, row["sizes"].values())] for row in rows))
+    sizes = {row["name"]: row["sizes"] for row in rows}
+    shown = [name for name in _GROWTH_SHOWN if name in sizes]
+    return markdown(["call", *SIZES], ([name, *map(cell, sizes[name].values())] for name in shown))
 
 
 def _draw_accuracy(rows: Rows) -> None:
@@ -113,18 +153,22 @@ def _draw_accuracy(rows: Rows) -> None:
 
 
 _TABLES = {
-    "paths": ("paths", _paths),
-    "defaults": ("paths", _defaults),
-    "single": ("single", _single),
-    "real": ("real", _real),
-    "audit": ("audit", _audit),
-    "threads": ("threads", _threads),
-    "growth": ("growth", _growth),
+    "paths": (["paths"], _paths),
+    "coupled": (["coupled"], _paths),
+    "defaults": (["paths", "coupled"], _defaults),
+    "large": (["large"], _large),
+    "single": (["single"], _single),
+    "real": (["real"], _real),
+    "audit": (["audit"], _audit),
+    "growth": (["growth"], _growth),
 }
 
 
 def tables(results: dict[str, Rows]) -> dict[str, str]:
-    return {name: make(results[part]) for name, (part, make) in _TABLES.items() if part in results}
+    rows = {
+        name: [row for part in parts for row in results.get(part, [])] for name, (parts, _) in _TABLES.items()
+    }
+    return {name: make(rows[name]) for name, (_, make) in _TABLES.items() if rows[name]}
 
 
 def write_page(results: dict[str, Rows]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -17,10 +17,11 @@ from validation.benchmark.isolated import in_own_process
 from validation.handwritten import handwritten_fit
 from validation.stress.real import grouped_arguments, network_arguments
 
-SHAPES = ((120, 100), (2000, 100), (200, 1000), (200, 5000))
+SHAPES = ((120, 100), (2000, 100), (200, 1000))
+NOISE = {"right": 0.0, "wrong": 1e-2}
 
 
-def _solve(given: dict[str, Any]) -> sg.Solution:
+def solution_of(given: dict[str, Any]) -> sg.Solution:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*were left out")
         problem = sg.Problem(**given)
@@ -28,8 +29,8 @@ def _solve(given: dict[str, Any]) -> sg.Solution:
 
 
 def _row(name: str, given: dict[str, Any]) -> dict[str, Any]:
-    solution = _solve(given)
-    ours = median_seconds(partial(_solve, given))
+    solution = solution_of(given)
+    ours = median_seconds(partial(solution_of, given))
     theirs = median_seconds(partial(handwritten_fit, solution.problem, solution.lam))
     return {"name": name, "family": given["family"], "ours": ours, "handwritten": theirs}
 
@@ -46,7 +47,7 @@ def _real_arguments(name: str, data: Path, seed: int) -> dict[str, Any]:
 
 
 def _real_call(name: str, data: Path, seed: int) -> Any:
-    return partial(_solve, _real_arguments(name, data, seed))
+    return partial(solution_of, _real_arguments(name, data, seed))
 
 
 def real_rows(data: Path, seed: int) -> Iterator[dict[str, Any]]:
@@ -55,21 +56,23 @@ def real_rows(data: Path, seed: int) -> Iterator[dict[str, Any]]:
         yield _row(name, _real_arguments(name, data, seed)) | {"megabytes": megabytes}
 
 
+def _long_path(given: dict[str, Any]) -> sg.Path:
+    return sg.solve_path(sg.Problem(**given), n_lams=100, min_ratio=0.02)
+
+
+def audit_call(given: dict[str, Any], noise: float, seed: int) -> Callable[[], str]:
+    path = _long_path(given)
+    coefs = path.coefs * np.random.default_rng(seed).normal(1, noise, path.coefs.shape)
+    return lambda: str(sg.audit(sg.Problem(**given), path.lams, coefs, path.intercepts))
+
+
 def audit_rows(seed: int) -> Iterator[dict[str, Any]]:
     """A right path, and one with noise on its coefficients, which the audit must also try to diagnose."""
-    for family, (n, p) in product(FAMILIES, SHAPES[:3]):
+    for family, (n, p) in product(FAMILIES, SHAPES):
         given = arguments("random", n, p, family, seed)
-
-        def solve(given: dict[str, Any] = given) -> sg.Path:
-            return sg.solve_path(sg.Problem(**given), n_lams=100, min_ratio=0.02)
-
-        path = solve()
-        row = {"name": f"{n} x {p}", "family": family, "solve_path": median_seconds(solve)}
-        for kind, noise in (("right", 0.0), ("wrong", 1e-2)):
-            coefs = path.coefs * np.random.default_rng(seed).normal(1, noise, path.coefs.shape)
-            row[kind] = median_seconds(partial(_audit, given, path, coefs))
-        yield row
-
-
-def _audit(given: dict[str, Any], path: sg.Path, coefs: np.ndarray) -> str:
-    return str(sg.audit(sg.Problem(**given), path.lams, coefs, path.intercepts))
+        row = {
+            "name": f"{n} x {p}",
+            "family": family,
+            "solve_path": median_seconds(partial(_long_path, given)),
+        }
+        yield row | {kind: median_seconds(audit_call(given, noise, seed)) for kind, noise in NOISE.items()}

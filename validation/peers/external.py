@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 
 from numpy import ndarray as Array
@@ -10,16 +11,19 @@ from sglmg_cvx import Problem
 from validation.peers.adapter import PeerFit, fit_in_subprocess
 
 
-def fit_adelie(problem: Problem, lams: Array, tol: float | None, program: str = sys.executable) -> PeerFit:
-    """Gaussian, binomial or Poisson. `tol` is both `tol` and `irls_tol`."""
-    return fit_in_subprocess(program, "run_adelie.py", problem, lams, tol)
+def fit_adelie(
+    problem: Problem,
+    lams: Array,
+    tol: float | None,
+    patience: float = math.inf,
+    program: str = sys.executable,
+) -> PeerFit:
+    """`tol` is both `tol` and `irls_tol`."""
+    return fit_in_subprocess(program, "run_adelie.py", problem, lams, tol, patience=patience)
 
 
-def fit_gglasso(problem: Problem, lams: Array, tol: float | None, program: str = "Rscript") -> PeerFit:
-    """Gaussian or binomial. `tol` is `eps`."""
-    return fit_in_subprocess(program, "run_package.R", problem, lams, tol, "gglasso")
-
-
-def fit_grpreg(problem: Problem, lams: Array, tol: float | None, program: str = "Rscript") -> PeerFit:
-    """`tol` is `eps`. grpreg orthonormalises each group, so no setting makes it solve (7)."""
-    return fit_in_subprocess(program, "run_package.R", problem, lams, tol, "grpreg")
+def fit_in_r(
+    package: str, problem: Problem, lams: Array, tol: float | None, program: str = "Rscript"
+) -> PeerFit:
+    """glmnet, gglasso or grpreg. `tol` is `thresh` or `eps`."""
+    return fit_in_subprocess(program, "run_package.R", problem, lams, tol, package=package)

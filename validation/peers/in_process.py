@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 import warnings
 from collections.abc import Callable
@@ -12,7 +13,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from sglmg_cvx import Problem
-from validation.peers.adapter import NotInstalledError, PeerFit, duplicated_design
+from validation.peers.adapter import NotInstalledError, PeerFit, duplicated_design, keywords
 
 Fitter = Callable[[float], tuple[Any, Array]]  # from lam to the intercept and the latent coefficients
 
@@ -24,15 +25,21 @@ def _package(name: str) -> Any:
         raise NotInstalledError(f"{name} is not installed") from error
 
 
-def _follow(package: Any, new_fitter: Callable[[], Fitter], lams: Array) -> PeerFit:
+def _follow(
+    package: Any, new_fitter: Callable[[], Fitter], lams: Array, patience: float = math.inf
+) -> PeerFit:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the audit, not the peer, says whether it converged
         warm_up = new_fitter()  # a cold and a warm fit compile everything
         for lam in lams[:3]:
             warm_up(lam)
-        fit, start = new_fitter(), time.process_time()
-        rows = np.array([np.append(*fit(lam)) for lam in lams])
-        return PeerFit(rows[:, 1:], rows[:, 0], time.process_time() - start, package.__version__)
+        fit, rows, start = new_fitter(), [], time.process_time()
+        for lam in lams:
+            intercept, latent = fit(lam)
+            rows.append(np.insert(np.squeeze(latent), 0, np.squeeze(intercept), axis=0))
+            if (seconds := time.process_time() - start) > patience:
+                break
+        return PeerFit.of(np.array(rows), len(lams), seconds, package.__version__)
 
 
 def _refitting(model: Any, X: Array, y: Array, set_lam: Callable[[Any, float], None]) -> Fitter:
@@ -48,7 +55,7 @@ def _set_alpha(model: Any, lam: float) -> None:
     model.alpha = lam
 
 
-def fit_skglm(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
+def fit_skglm(problem: Problem, lams: Array, tol: float | None, patience: float = math.inf) -> PeerFit:
     """Gaussian by `GroupBCD`, binomial or Poisson by `GroupProxNewton`."""
     skglm, X = _package("skglm"), duplicated_design(problem)
     from skglm import datafits, penalties, solvers
@@ -59,19 +66,72 @@ def fit_skglm(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
         "binomial": (2 * problem.y - 1, datafits.LogisticGroup, solvers.GroupProxNewton),
         "poisson": (problem.y.copy(), datafits.PoissonGroup, solvers.GroupProxNewton),
     }[str(problem.family)]
-    solver = method(fit_intercept=True, **({} if tol is None else {"tol": tol, "max_iter": 1000}))
+    settings, extras = {} if tol is None else {"tol": tol, "max_iter": 1000}, keywords(problem)
+    if "l1_weights" in extras:
+        return _skglm_sparse_group(problem, lams, layout, settings)
+    solver = method(fit_intercept=True, **settings)
+
+    def penalty(lam: float) -> Any:
+        return penalties.WeightedGroupL2(
+            lam, problem.group_weights.copy(), *layout, positive="lower" in extras
+        )
 
     def new_fitter() -> Fitter:
         w, loss = np.zeros(X.shape[1] + 1), datafit(*layout)
 
         def fit(lam: float) -> tuple[Any, Array]:
-            penalty = penalties.WeightedGroupL2(lam, problem.group_weights.copy(), *layout)
-            w[:] = solver.solve(X, y, loss, penalty, w.copy(), X @ w[:-1] + w[-1])[0]
+            w[:] = solver.solve(X, y, loss, penalty(lam), w.copy(), X @ w[:-1] + w[-1])[0]
             return w[-1], w[:-1]
 
         return fit
 
-    return _follow(skglm, new_fitter, lams)
+    return _follow(skglm, new_fitter, lams, patience)
+
+
+def _skglm_sparse_group(problem: Problem, lams: Array, layout: Any, settings: dict[str, Any]) -> PeerFit:
+    """Gaussian. The parts of an optimum never cancel, so an l1 term on them is one on beta."""
+    from skglm import datafits, penalties, solvers
+
+    X, y, l1_weights = duplicated_design(problem), problem.y, keywords(problem)["l1_weights"]
+    solver = solvers.GroupBCD(ws_strategy="fixpoint", **settings)
+
+    def fit(lam: float) -> tuple[Any, Array]:
+        # With an intercept, this penalty raises an error; centring does the same job.
+        penalty = penalties.WeightedL1GroupL2(lam, problem.group_weights.copy(), l1_weights, *layout)
+        w = solver.solve(X - X.mean(axis=0), y - y.mean(), datafits.QuadraticGroup(*layout), penalty)[0]
+        return y.mean() - X.mean(axis=0) @ w, w
+
+    return _follow(_package("skglm"), lambda: fit, lams)
+
+
+def fit_skglm_lasso(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
+    """The losses that skglm has only for the graph with no edge."""
+    skglm, X, y, family = _package("skglm"), duplicated_design(problem), np.array(problem.y), problem.family
+    from skglm import datafits, penalties, solvers
+
+    settings = {} if tol is None else {"tol": tol, "max_iter": 1000}
+
+    def fit(lam: float) -> tuple[Any, Array]:
+        if family.name == "cox":  # `CoxEstimator` uses Efron's rule whatever its `method`
+            loss = datafits.Cox(use_efron=family.ties == "efron")
+            loss.initialize(X, y)
+            return 0.0, solvers.ProxNewton(fit_intercept=False, **settings).solve(
+                X, y, loss, penalties.L1(lam)
+            )[0]
+        if family.name == "gaussian":
+            model = skglm.MultiTaskLasso(lam, **settings)
+        elif family.name == "huber":
+            model = skglm.GeneralizedLinearEstimator(
+                datafits.Huber(family.delta), penalties.L1(lam), solvers.AndersonCD(**settings)
+            )
+        else:
+            model = skglm.GeneralizedLinearEstimator(
+                datafits.Gamma(), penalties.L1(lam), solvers.ProxNewton(**settings)
+            )
+        model.fit(X, y)
+        return model.intercept_, model.coef_.T
+
+    return _follow(skglm, lambda: fit, lams)
 
 
 def fit_celer(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
@@ -113,18 +173,18 @@ def _scikit_learn(problem: Problem, lams: Array, tol: float | None, solver: str)
     return _follow(sklearn, new_fitter, lams)
 
 
-def fit_statsmodels(problem: Problem, lams: Array, tol: float | None) -> PeerFit:
-    """The graph with no edge, by `GLM.fit_regularized`. `tol` is `cnvrg_tol`."""
+def fit_statsmodels(problem: Problem, lams: Array, tol: float | None, method: str = "elastic_net") -> PeerFit:
+    """The graph with no edge, by `GLM.fit_regularized`. `tol` is `cnvrg_tol`, or `acc` for "l1_slsqp"."""
     statsmodels, X = _package("statsmodels"), duplicated_design(problem)
     from statsmodels.api import GLM, families
 
     family = getattr(families, str(problem.family).capitalize())()
     model = GLM(problem.y, np.column_stack([np.ones(len(X)), X]), family=family)
-    settings = {} if tol is None else {"cnvrg_tol": tol, "zero_tol": tol, "maxiter": 1000}
+    tight = {"acc": tol} if method == "l1_slsqp" else {"cnvrg_tol": tol, "zero_tol": tol}
+    settings = {} if tol is None else tight | {"maxiter": 1000}
 
     def fit(lam: float) -> tuple[Any, Array]:
-        alpha = np.append(0, lam * problem.group_weights)
-        params = model.fit_regularized(alpha=alpha, L1_wt=1.0, **settings).params
+        params = model.fit_regularized(method, np.append(0, lam * problem.group_weights), **settings).params
         return params[0], params[1:]
 
     return _follow(statsmodels, lambda: fit, lams)
