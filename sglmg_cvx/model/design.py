@@ -43,6 +43,15 @@ class Design(ABC):
         """The design of these columns, which stays sparse if this one is."""
         return design_of(self.matrix[:, index])
 
+    def around(self, index: Array) -> tuple[Design, Array]:
+        """A design of this kind with these columns and few others, and their places in it."""
+        return self.take(index), np.arange(len(index))
+
+    @property
+    def product_cost(self) -> float:
+        """About the time of one product, in entries of a dense matrix. A sparse entry takes longer."""
+        return min(4 * self.stored, self.shape[0] * self.shape[1])
+
 
 class _Matrix(Design):
     def __init__(self, matrix: Any) -> None:
@@ -91,6 +100,14 @@ class SeveralResponses(Design):
     @property
     def matrix(self) -> sparse.csc_array:
         return sparse.csc_array(sparse.kron(self.base.matrix, sparse.eye_array(self.count), format="csc"))
+
+    def around(self, index: Array) -> tuple[Design, Array]:
+        used, places = np.unique(index // self.count, return_inverse=True)
+        return SeveralResponses(self.base.take(used), self.count), places * self.count + index % self.count
+
+    @property
+    def product_cost(self) -> float:
+        return self.base.product_cost * self.count / 2
 
     def _for_each_response(self, product: Any, values: Numbers) -> Numbers:
         *batch, length = values.shape

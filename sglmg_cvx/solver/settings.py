@@ -59,15 +59,14 @@ MOST_FACES = 200  # of a box, for one step
 
 # Factors or conjugate gradients. The seconds are rough, and only their ratios matter.
 SECONDS_PER_MULTIPLICATION = 4e-11  # in a dense factorisation
-SECONDS_PER_DENSE_ENTRY = 6e-10  # in one iteration
-SECONDS_PER_SPARSE_ENTRY = 2e-9
+SECONDS_PER_GATHERED_CELL = 8e-9
+SECONDS_PER_ENTRY = 5e-10  # of X, in one iteration
 SECONDS_PER_ITERATION = 1e-4
-TYPICAL_ITERATIONS = 200  # that one factorisation saves
+TYPICAL_ITERATIONS = 100  # that one factorisation saves
 MOST_ITERATIONS = 5_000
 ROUGHEST_ACCURACY, FINEST_ACCURACY = 1e-2, 1e-4  # of one solve; between them it follows Newton's error
 MOST_FACTORED_CELLS = 40_000_000  # in any one dense matrix
 FEW_CELLS = 200_000  # a working set this small is gathered densely, however sparse X is
-CELLS_PER_STORED_ENTRY = 10  # and so is one with no more zeros than this
 
 # The witness.
 GRADIENT_NOISE = 4e-15  # what the proof allows for the rounding of g_k, over ||X_k|| ||r||

@@ -1,4 +1,4 @@
-"""Centred columns of a sparse X, as an operator: centring them in memory would make them dense."""
+"""Centred columns as an operator, for an X that is sparse or shared by several responses."""
 
 from __future__ import annotations
 
@@ -34,13 +34,10 @@ class ImplicitColumns:
         return self.design.times(coef) + (on_flat - self.overlap @ rest) @ self.flat
 
     def take(self, index: Array, axis: int) -> Columns:
-        """Some rows, which begin with all the flat ones. They are an array where that is faster."""
+        """Some rows, which begin with all the flat ones. A few are faster as an array."""
         rest = index[len(self.flat) :] - len(self.flat)
-        sources, overlap = self.sources[rest], self.overlap[:, rest]
-        stored = self.design.stored * len(rest) / self.design.shape[1]
-        if len(rest) * self.shape[1] <= max(settings.FEW_CELLS, settings.CELLS_PER_STORED_ENTRY * stored):
-            return ImplicitColumns(self.flat, self.design, sources, overlap).dense()
-        return ImplicitColumns(self.flat, self.design.take(sources), np.arange(len(rest)), overlap)
+        taken = ImplicitColumns(self.flat, *self.design.around(self.sources[rest]), self.overlap[:, rest])
+        return taken.dense() if len(rest) * self.shape[1] <= settings.FEW_CELLS else taken
 
     def dense(self) -> Array:
         result = np.empty(self.shape)

@@ -19,15 +19,15 @@ from sglmg_cvx.solver.newton.working_set import WorkingSet
 def iterations_worth_factors(work: WorkingSet) -> float:
     """How many iterations take as long as one factorisation; infinite if that would not fit in memory."""
     (width, n), count, columns = work.columns.shape, len(work.chosen), work.columns
-    side, is_dense = min(width, n), isinstance(columns, np.ndarray)
-    if max(count * max(count, side), 0 if is_dense else width * n) > settings.MOST_FACTORED_CELLS:
+    side, gathered = min(width, n), 0 if isinstance(columns, np.ndarray) else width * n
+    if max(count * max(count, side), gathered) > settings.MOST_FACTORED_CELLS:
         return math.inf
     multiplications = width * n * side + side**3 / 3 + count * side * (side + count) + count**3 / 3
-    if isinstance(columns, np.ndarray):
-        products = width * n * settings.SECONDS_PER_DENSE_ENTRY
-    else:
-        products = (columns.design.stored + 2 * n) * settings.SECONDS_PER_SPARSE_ENTRY
-    return multiplications * settings.SECONDS_PER_MULTIPLICATION / (settings.SECONDS_PER_ITERATION + products)
+    factors = (
+        multiplications * settings.SECONDS_PER_MULTIPLICATION + gathered * settings.SECONDS_PER_GATHERED_CELL
+    )
+    entries = columns.size if isinstance(columns, np.ndarray) else columns.design.product_cost + 8 * n
+    return factors / (settings.SECONDS_PER_ITERATION + entries * settings.SECONDS_PER_ENTRY)
 
 
 def linearise(

@@ -32,7 +32,6 @@ def test_conjugate_gradients_on_sparse_columns_agree_with_dense_factors(case, mo
     factored = sg.solve_path(sg.Problem(THINNED, **CASES[case]), n_lams=4, min_ratio=0.1)
     monkeypatch.setattr(settings, "MOST_FACTORED_CELLS", -1)
     monkeypatch.setattr(settings, "FEW_CELLS", 0)
-    monkeypatch.setattr(settings, "CELLS_PER_STORED_ENTRY", 0)
     iterated = sg.solve_path(sg.Problem(sparse.csr_array(THINNED), **CASES[case]), factored.lams)
     assert {solution.status for solution in iterated} == {None}
     assert_allclose(iterated.coefs[1:], factored.coefs[1:], rtol=1e-9)
