@@ -18,6 +18,7 @@ from sglmg_cvx.solver.flat_basis import centred, choose_basis, flat_basis
 from sglmg_cvx.solver.inequalities import Exact, exactly_orthogonal, most_positive, widest_margin
 
 Describe = Callable[[Array], str]  # names some columns for a message
+_DRIVEN_APART = 5.0  # in units of eta; a fit that diverges goes further on the rows that it separates
 
 
 def refuse_if_unbounded(
@@ -67,18 +68,20 @@ def _directions(data: Data, columns: Array, hinted: Array) -> Iterator[Exact]:
     may_exceed = np.append(may_exceed, np.ones(np.count_nonzero(signs), dtype=bool))
     leads = comparisons @ moves
 
-    # 2. One column alone, and then the diverging fit.
+    # 2. One column alone.
     for sign in (1, -1):
         for k in np.flatnonzero(((leads == 0) | ((sign * leads > 0) & may_exceed[:, None])).all(axis=0)):
             yield [Fraction(sign * int(k == other)) for other in range(len(signs))]
-    if np.isfinite(hinted).all() and may_exceed.all() and (leads @ hinted >= 0).all():
-        yield [Fraction(step) for step in hinted]
 
-    # 3. As many strict comparisons as can be had, with the others made exactly level.
+    # 3. The diverging fit, with the comparisons that it has not driven apart made exactly level.
+    integers, exponents = integer_columns(moves)
+    if np.isfinite(hinted).all() and (apart := may_exceed & (leads @ hinted > _DRIVEN_APART)).any():
+        level = compared(comparisons[~apart], integers)
+        yield exactly_orthogonal(level, exponents, [Fraction(step) for step in hinted])
+
+    # 4. The same from a linear program, which drives apart as many as it can.
     if len(signs) and (found := most_positive(leads, may_exceed)):
-        direction, level = found
-        integers, exponents = integer_columns(moves)
-        yield exactly_orthogonal(compared(comparisons[level], integers), exponents, direction)
+        yield exactly_orthogonal(compared(comparisons[found[1]], integers), exponents, found[0])
 
 
 def collinearity(data: Data, lam: float, describe: Describe) -> str | None:

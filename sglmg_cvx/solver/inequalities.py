@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
-from scipy.optimize import linprog
+from scipy.optimize import OptimizeResult, linprog
 
 from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.elimination import integer_columns, integer_matrix, integer_pivots
 from sglmg_cvx.proof.nonexistence import exact_product
+from sglmg_cvx.solver.conic.interrupts import interruptibly
 
 Exact = list[Fraction]
+
+
+def _linprog(costs: Array, **constraints: Any) -> OptimizeResult:
+    return interruptibly(lambda: linprog(costs, **constraints))
 
 
 class _Whitened:
@@ -44,7 +50,7 @@ def most_positive(rows: Array, may_exceed: Array) -> tuple[Exact, Array] | None:
     whitened = _Whitened(rows)
     count, width = int(may_exceed.sum()), rows.shape[1]
     loose, tight = sparse.csr_array(whitened.rows[may_exceed]), sparse.csr_array(whitened.rows[~may_exceed])
-    result = linprog(
+    result = _linprog(
         np.append(np.zeros(width), -np.ones(count)),
         A_ub=sparse.hstack([-loose, sparse.eye_array(count)]),
         b_ub=np.zeros(count),
@@ -63,7 +69,7 @@ def widest_margin(rows: Array, limits: Array, strict: Array) -> tuple[Exact, Arr
     """x with `rows @ x <= limits`, by a margin of up to 1 on the strict rows; and the rows' multipliers."""
     whitened = _Whitened(rows)
     width, sizes = rows.shape[1], whitened.row_sizes
-    result = linprog(
+    result = _linprog(
         np.append(np.zeros(width), -1.0),
         A_ub=np.column_stack([whitened.rows, strict]),
         b_ub=limits / sizes,
