@@ -57,10 +57,8 @@ def enclose_optima(data: Data, lam: float, guess: Guess) -> OptimalSet:
     point = _penalised_parts(data, lam, guess.point)
 
     # 1. Weak duality bounds the objective. If the bounds are finite, an optimum exists.
-    (lower,), (upper,) = (
-        lower_bound(data, ArbBalls, lams, guess.dual),
-        upper_bound(data, ArbBalls, lams, [point]),
-    )
+    (lower,) = lower_bound(data, ArbBalls, lams, guess.dual)
+    (upper,) = upper_bound(data, ArbBalls, lams, [point])
     require_ordered(lower, upper)
     gap = (upper - lower).abs_upper() + arb(2) ** (-4 * ctx.prec)
 
@@ -87,15 +85,15 @@ def enclose_optima(data: Data, lam: float, guess: Guess) -> OptimalSet:
     # 5. What is left of beta* solves a linear system whose right side is eta*.
     unknown = np.isnan(known) & (penalty.ridge == 0)
     loose, tied = np.append(unknown & roles.free, data.intercept), unknown & roles.penalized
-    tuples = _shiftable(data, lam)
-    loose[tuples[:, 0]] = False  # every optimum can be shifted to agree with the point there
+    shiftable = _shiftable(data, lam)
+    loose[shiftable[:, 0]] = False  # every optimum can be shifted to agree with the point there
     z = ArbBalls(t[None]).sums(groups.incidence.T.tocsr()).to_arb()[0]
     found = _solve(data, fit, beta, loose, groups.keeping(tied), u, z)
     if found is None and tied.any():
         loose[:-1] |= tied
         found = _solve(data, fit, beta, loose, groups.take(kept[:0]), u, z)
     beta = np.where(loose, to_arb(np.nan), beta) if found is None else found
-    beta[tuples] -= beta[tuples].sum(axis=1, keepdims=True) / tuples.shape[1]
+    beta[shiftable] -= beta[shiftable].sum(axis=1, keepdims=True) / shiftable.shape[1]
     eta = fit.eta
     if finite(beta).all():  # this also serves coupled rows, and rows where the loss is nearly straight
         pairs = zip(eta, _eta(data, beta), strict=True)
@@ -134,13 +132,9 @@ def _norm_share(data: Data, lam: float, point: Point, g: Array, gap: arb) -> Arr
 
     # 2. The gap bounds lam d_j ||W_j|| - u*'W_j for the point's parts, so u* is nearly parallel to each.
     groups = penalty.groups.take(point.groups)
-    lengths = sqrt(
-        ArbBalls((point.parts**2)[None]).range_sums(groups.starts[:-1], groups.starts[1:]).to_arb()[0]
-    )
-    bounds = to_arb(penalty.weights[point.groups]) * arb(lam)
-    along = point.parts * (bounds / lengths)[groups.owners] + sqrt(2 * gap * bounds / lengths)[
-        groups.owners
-    ] * arb(0, 1)
+    squares = ArbBalls((point.parts**2)[None]).range_sums(groups.starts[:-1], groups.starts[1:])
+    ratios = to_arb(penalty.weights[point.groups]) * arb(lam) / sqrt(squares.to_arb()[0])
+    along = point.parts * ratios[groups.owners] + sqrt(2 * gap * ratios)[groups.owners] * arb(0, 1)
     for k, ball in zip(groups.members, along, strict=True):
         if ball.is_finite() and ball.rad() < u[k].rad():
             u[k] = ball
