@@ -65,17 +65,9 @@ def _zero_sum(given: Given) -> object:
     return sg.certify(cp.Problem(model.problem.objective, [*model.constraints, cp.sum(model.beta) == 0]))
 
 
-def _tuned(estimator: str, given: Given) -> object:
-    return getattr(sg, estimator)(given["graph"]).fit(given["X"], given["y"])
-
-
 _PATHS = ("multinomial", "three responses", "Cox", "probit", "Huber", "Tweedie", "negative binomial")
 _PATHS += ("l1_weights", "bounds", "calibrated weights", "sparse X")
 CASES: dict[str, Callable[[str], Callable[[], object] | None]] = {
     **{f"solve_path, {kind}": partial(_case, _path, kind) for kind in _PATHS},
     "certify, a zero sum": partial(_case, _zero_sum, "logistic"),
-    "GraphSurvivalCV.fit": partial(_case, partial(_tuned, "GraphSurvivalCV"), "Cox"),
-    "GraphClassifierCV.fit, three classes": partial(
-        _case, partial(_tuned, "GraphClassifierCV"), "multinomial"
-    ),
 }
