@@ -239,7 +239,23 @@ def running_sums(values: Array) -> Array:
 
 def range_sums(numbers: Numbers, starts: Array, ends: Array) -> Numbers:
     """The sum of `numbers[..., start:end]` for each pair. Earlier entries cost a range almost no digits."""
+    sizes = np.abs(rough(numbers))
+    if ((sizes < 1e-14 * sizes.max(axis=-1, keepdims=True, initial=0.0)) & (sizes > 0)).any():
+        return _range_sums_by_halving(numbers, starts, ends)
     if not isinstance(numbers, np.ndarray):
         return numbers.range_sums(starts, ends)
     heads, tails = map(running_sums, split_for_sums(numbers))
     return (heads[..., ends] - heads[..., starts]) + (tails[..., ends] - tails[..., starts])
+
+
+def _range_sums_by_halving(numbers: Numbers, starts: Array, ends: Array) -> Numbers:
+    """It subtracts nothing, so tiny entries keep their digits beside huge ones. It costs n log n."""
+    sums = like(numbers, np.zeros((*numbers.shape[:-1], len(starts))))
+    while (live := starts < ends).any():
+        # Take an odd entry off each end of a range; what is left is a range of pairs.
+        count = numbers.shape[-1]
+        sums = sums + where(live & (starts % 2 == 1), numbers[..., starts % count], 0.0)
+        sums = sums + where(live & (ends % 2 == 1), numbers[..., (ends - 1) % count], 0.0)
+        numbers = numbers[..., : count - 1 : 2] + numbers[..., 1::2]
+        starts, ends = (starts + 1) // 2, ends // 2
+    return sums

@@ -170,7 +170,7 @@ class _CoxHessian(Hessian):
 
     def gram(self, rows: Array) -> Array:
         scaled = rows * np.sqrt(self.diagonal)
-        means = self._loss.at_risk(rows * self._risk) * np.sqrt(self._hazards / self._sums)
+        means = self._loss.at_risk(rows * self._risk) * (np.sqrt(self._hazards) / np.sqrt(self._sums))
         return scaled @ scaled.T - means @ means.T
 
     @cached_property
