@@ -8,8 +8,11 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 
+from sglmg_cvx.model.arithmetic import split
 from sglmg_cvx.proof.balls.float_balls import UNDERFLOW, FloatBalls, U
 from sglmg_cvx.proof.elimination import pivots
+
+_LONG_ROW = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +84,7 @@ def least_eigenvalue_below(S: sparse.csr_array, L: sparse.csr_array) -> float:
     errors = ((ones @ sizes) @ sizes.T) * (2 * terms * U) + UNDERFLOW
     diagonal = FloatBalls(G.diagonal())
     off_diagonal = ones @ abs(G).T - abs(diagonal)
-    lowest = diagonal - (off_diagonal + errors).magnitude()
+    lowest = diagonal - off_diagonal - errors
     return float(np.nextafter((lowest.mid - lowest.rad).min(), -np.inf))
 
 
@@ -92,8 +95,19 @@ def residual(M: sparse.csr_array, r: Array, value: Array, step: FloatBalls) -> F
     moved = np.where(mantissas == 0, 0, exponents.clip(-200, 200))
     augmented = sparse.hstack([M, r[:, None]], format="csr")
     scaled = _times_powers_of_2(augmented, np.zeros(len(r), dtype=int), moved)
-    main = FloatBalls(np.ldexp(mantissas, exponents - moved)[None]) @ scaled.T
-    return (main + step.reshape(1, len(value)) @ M.T)[0]
+    return (_product(scaled, np.ldexp(mantissas, exponents - moved)) + step.reshape(1, len(value)) @ M.T)[0]
+
+
+def _product(M: sparse.csr_array, v: Array) -> FloatBalls:
+    """M v. The error grows with the square of a row's length, so long rows have 14 leading bits split off."""
+    lengths = np.diff(M.indptr)
+    if lengths.max(initial=0) <= _LONG_ROW:
+        return FloatBalls(v[None]) @ M.T
+    v_head, v_tail = split(v[None], np.abs(v).max(), 14)
+    largest = np.maximum.reduceat(np.abs(M.data), M.indptr[:-1][lengths > 0]).repeat(lengths[lengths > 0])
+    parts = split(M.data, largest, 14)
+    head, tail = (sparse.csr_array((part, M.indices, M.indptr), M.shape) for part in parts)
+    return FloatBalls(v_head) @ head.T + FloatBalls(v_head) @ tail.T + FloatBalls(v_tail) @ M.T
 
 
 def _times_powers_of_2(M: sparse.csr_array, rows: Array, columns: Array) -> sparse.csr_array:

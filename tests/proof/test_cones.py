@@ -201,17 +201,18 @@ def test_the_eigenvalue_bound_is_below_mpmaths_and_near_it(seed):
     assert least_eigenvalue_below(matrix(S), matrix(L * rng.uniform(0.5, 1.1, L.shape))) <= least
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
-@given(st.integers(0, 10**6))
-def test_the_residual_holds_the_exact_one_tightly(seed):
+@pytest.mark.parametrize("size", [8, 600])
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 10**6))
+def test_the_residual_holds_the_exact_one_tightly(size, seed):
     rng = np.random.default_rng(seed)
-    units = 10 ** rng.uniform(-30, 30, 8)
-    M, value = rng.standard_normal((3, 8)) / units, rng.standard_normal(8) * units
+    units = 10 ** rng.uniform(-30, 30, size)
+    M, value = rng.standard_normal((3, size)) / units, rng.standard_normal(size) * units
     r, small = M @ value, value * 1e-17
     found = residual(matrix(M), r, value, FloatBalls(small))
     truth = exact(M) @ (exact(value) + exact(small)) - exact(r)
     assert (abs(truth - exact(found.mid)) <= exact(found.rad)).all()
-    assert found.rad.max() < 1e-19
+    assert (found.rad < 1e-3 * 2.0**-53 * (np.abs(M) @ np.abs(value))).all()
 
 
 @pytest.fixture(scope="module")
@@ -246,3 +247,18 @@ def test_points_better_than_the_optimum_are_rejected(every_cone):
     assert primal(program, x - 1e-7 * program.c) is None
     assert dual(program, z - 1e-7 * program.b) is None
     assert dual(replace(program, c=program.c * 0.999), z) is None
+
+
+def test_the_whole_enclosure_must_be_in_the_cone():
+    """t >= |w| and w = 6. The guess is inside the cone, and the point that it stands for is not."""
+    cones = Cones(np.array([ZERO, BASE, TAIL]), np.array([0, 1, 1]), np.array([0, 1.0, 0]))
+    program = ConeProgram(
+        matrix([[0, 1], [-1, 0], [0, -1]]), np.array([6.0, 0, 0]), np.array([1.0, 0]), cones
+    )
+    assert primal(program, [5, 4]) is None
+    assert primal(program, [7, 5.9]) is not None
+
+
+def test_a_residual_whose_square_is_out_of_range_still_counts():
+    assert step([[0.25]], [1e200], block([1], [1])) is None
+    assert step([[0.25]], [1e-200], block([1], [1])).rad[0] >= 4e-200

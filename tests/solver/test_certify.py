@@ -197,3 +197,9 @@ def test_what_is_not_proved_comes_with_the_bounds_that_hold():
 def test_refusals(problem, words):
     with pytest.raises(sg.InputError, match=words):
         sg.certify(problem)
+
+
+def test_equal_bounds_get_dual_values_of_the_right_sign():
+    floor, cap = x >= 0.5, x <= [0.5, 0.5, 0.5 + 1e-6]
+    assert holds(sg.certify(least(DISTANCE, floor, cap)), 0.25 + 6.25 + (1.5 - 1e-6) ** 2)
+    assert_allclose([floor.dual_value[:2], cap.dual_value[:2]], [[0, 5], [1, 0]], atol=1e-3)

@@ -33,12 +33,17 @@ class Compiled:
     sign: int
     constant: float
     rows: sparse.csr_array  # the program's rows as combinations of CVXPY's
+    pairs: (
+        Array  # CVXPY's rows of equal bounds: those that became equalities, and their dropped mirror images
+    )
     shown: Array  # a mask of the columns that may stand for the problem's own variables
     chain: Any
     inverse: Any
 
     def set_values(self, problem: cp.Problem, x: Array, z: Array) -> None:
-        set_values(problem, self.chain, self.inverse, x, self.rows.T @ z)
+        duals = self.rows.T @ z
+        duals[self.pairs] = np.maximum(duals[self.pairs[0]] * [[1], [-1]], 0)
+        set_values(problem, self.chain, self.inverse, x, duals)
 
 
 def compile_problem(problem: cp.Problem) -> Compiled:
@@ -59,14 +64,16 @@ def compile_problem(problem: cp.Problem) -> Compiled:
         )
     A, b, c, constant = sparse.csr_array(data["A"]), data["b"], data["c"], float(inverse[-1]["offset"])
     cones = _cones(data["dims"])
-    bounded = ~((cones.kind == NONNEGATIVE) & (b == np.inf))  # x <= inf says nothing
-    b = np.where(bounded, b, 0.0)
+    kept = ~((cones.kind == NONNEGATIVE) & (b == np.inf))  # x <= inf says nothing
+    b = np.where(kept, b, 0.0)
     _check_size(A, np.concatenate([A.data, b, c, [constant]]))
     rotation, cones = _rotated(sparse.hstack([A, b[:, None]], format="csr"), cones)
-    rows = rotation[bounded]
-    program = ConeProgram((rows @ A).sorted_indices(), rows @ b, c, on_rows(cones, bounded))
+    pairs = _equal_bounds(A, b, (cones.kind == NONNEGATIVE) & kept)
+    cones.kind[pairs[0]], kept[pairs[1]] = ZERO, False
+    rows = rotation[kept]
+    program = ConeProgram((rows @ A).sorted_indices(), rows @ b, c, on_rows(cones, kept))
     sign = -1 if isinstance(problem.objective, cp.Maximize) else 1
-    return Compiled(program, sign, constant, rows, _own_columns(problem, data), chain, inverse)
+    return Compiled(program, sign, constant, rows, pairs, _own_columns(problem, data), chain, inverse)
 
 
 def _own_columns(problem: cp.Problem, data: Any) -> Array:
@@ -116,6 +123,19 @@ def _rotated(table: sparse.csr_array, cones: Cones) -> tuple[sparse.csr_array, C
         (np.append(diagonal, np.ones(2 * len(first))), places), (len(each), len(each))
     )
     return rotation, Cones(kind, cones.owner, power)
+
+
+def _equal_bounds(A: sparse.csr_array, b: Array, inequalities: Array) -> Array:
+    """Pairs of rows `a x_k <= b` and `-a x_k <= -b`, which leave no interior, as two rows of positions."""
+    unmatched: dict[tuple[int, float, float], int] = {}
+    pairs = []
+    for row in np.flatnonzero(inequalities & (np.diff(A.indptr) == 1)):
+        k, a = A.indices[A.indptr[row]], A.data[A.indptr[row]]
+        if (k, -a, -b[row]) in unmatched:
+            pairs.append((unmatched.pop((k, -a, -b[row])), row))
+        else:
+            unmatched[k, a, b[row]] = row
+    return np.array(pairs, dtype=int).reshape(-1, 2).T
 
 
 def _check_size(A: sparse.csr_array, numbers: Array) -> None:
