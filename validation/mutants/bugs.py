@@ -65,3 +65,7 @@ BUGS = {
     "path one lam behind": (DESCENT, FACTOR),
     "one Newton step": (DESCENT,),
 }
+
+# On some problems these change every active group's threshold by one factor. There, "lambda factor" counts as
+# true if an audit proves the answer optimal at that multiple of lam.
+IN_THE_THRESHOLD = ("norm not rooted", "curvature left out of the threshold", "hard threshold")

@@ -11,14 +11,6 @@ from sglmg_cvx.checks.propositions.conditions import Conditions
 from sglmg_cvx.solver.problem import Problem
 
 _WORTH_SAYING = 0.01  # of the worst violation
-_NEGLIGIBLE = 1e-4
-
-
-def only_groups_missing(found: Conditions) -> bool:
-    """Whether inactive groups alone are at fault, so that the answer is optimal on the others."""
-    inactive = (found.length == 0) & (found.bound > 0)
-    others = max(found.of_groups[~inactive].max(initial=0.0), found.of_columns.max())
-    return bool(others < _NEGLIGIBLE * min(found.of_groups[inactive].max(initial=0.0), 1.0))
 
 
 def broken_conditions(problem: Problem, found: Conditions, where: str) -> Iterator[str]:

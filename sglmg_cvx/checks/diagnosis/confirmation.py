@@ -23,7 +23,8 @@ from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solve import solve_path
 
 EXACT = 1e-6  # shares below this are not told apart
-_IMPROVEMENT = 0.2  # a suspect is solved only if it meets its conditions this much better than ours
+# A suspect is solved only if the answers meet its conditions this much better than ours, and this well.
+_IMPROVEMENT, _LARGEST_MISMATCH = 0.1, 0.03
 _MOST_SOLVED = 8
 _PAIRED = 4  # this many of the likeliest mistakes are tried with each other one
 
@@ -33,25 +34,33 @@ class Fit(NamedTuple):
 
     suspect: Suspect
     share: float
+    groups: int = 0  # how many different lengths the parts of such an optimum have, at most
 
 
-def distances(data: Data, eta: Array, optimal: Array) -> Array:
-    """In the linear predictor, which is unique, and in the norm of the loss's Hessian at the optimum."""
-    pairs = zip(eta - optimal, optimal, strict=True)
-    return np.sqrt([abs(apart @ data.loss.hessian(at).times(apart)) for apart, at in pairs])
+def count_distinct(values: Array) -> int:
+    """Of the nonzero sizes, to about six digits."""
+    return len(np.unique(np.log(np.abs(values[values != 0])).round(6)))
 
 
-def neighbouring_fits(problem: Problem, probes: Answers, apart: Array) -> Iterator[list[Fit]]:
+def distances(data: Data, changes: Array, ours: Answers) -> Array:
+    """The length of each change in the linear predictor, in the norm of the loss's Hessian at our optimum."""
+    pairs = zip(changes, ours.eta(data), strict=True)
+    return np.sqrt([abs(change @ data.loss.hessian(eta).times(change)) for change, eta in pairs])
+
+
+def neighbouring_fits(
+    problem: Problem, probes: Answers, optima: Answers, apart: Array
+) -> Iterator[list[Fit]]:
     """First for single mistakes, and then for pairs. The probes lie `apart` from our optima."""
     screen, known = Screen(problem, probes), list(mistakes(problem, probes))
     ours, *suspects = screen.suspects(())
     suspects += [suspect for mistake in known for suspect in screen.suspects((mistake,))]
 
     def solved(candidates: Sequence[Suspect]) -> list[Fit]:
-        limit = _IMPROVEMENT * ours.mismatch if ours.mismatch < math.inf else _IMPROVEMENT
+        limit = np.fmin(_IMPROVEMENT * ours.mismatch, _LARGEST_MISMATCH)
         passing = [suspect for suspect in candidates if suspect.mismatch <= limit]
         passing.sort(key=lambda suspect: (suspect.mismatch + EXACT) * 3**suspect.complexity)
-        return [Fit(suspect, _share(problem, suspect, probes, apart)) for suspect in passing[:_MOST_SOLVED]]
+        return [_fit(problem, suspect, probes, optima, apart) for suspect in passing[:_MOST_SOLVED]]
 
     yield solved([suspect for suspect in suspects if len(suspect.mistakes) == 1])
 
@@ -72,20 +81,20 @@ def _compatible(one: Mistake, other: Mistake) -> bool:
     return one.kind != other.kind and not (regrouped and any(x.whitening is not None for x in (one, other)))
 
 
-def _share(problem: Problem, suspect: Suspect, probes: Answers, apart: Array) -> float:
+def _fit(problem: Problem, suspect: Suspect, probes: Answers, optima: Answers, apart: Array) -> Fit:
     lams = probes.lams * math.prod(mistake.factor for mistake in suspect.mistakes)
     try:
-        neighbour = problem._changed(**keywords_of(suspect.mistakes))
-        theirs = next((mistake.answers for mistake in suspect.mistakes if mistake.answers), probes)
-        eta = Answers.from_responses(neighbour, lams, *theirs.by_response(problem)).eta(neighbour.data)
+        neighbour = recast = problem._changed(**keywords_of(suspect.mistakes))
         for mistake in suspect.mistakes:
-            neighbour = _with_other_columns(neighbour, mistake)
-        path = solve_path(neighbour, lams, tol=1e-8)
+            recast = _with_other_columns(recast, mistake)
+        path = solve_path(recast, lams, tol=1e-8)
     except (CertificationError, NoMinimizerError, InputError):
-        return math.inf
-    left = distances(neighbour.data, eta, Answers.of(path).eta(neighbour.data))
-    # An answer that is far from both optima is not near the other one for being farther from ours.
-    return max(middle(left / np.minimum(apart, math.sqrt(path[0].certificate.scale))), EXACT)
+        return Fit(suspect, math.inf)
+    given = next((mistake.answers for mistake in suspect.mistakes if mistake.answers), probes)
+    theirs, ours = (Answers.from_responses(neighbour, lams, *x.by_response(problem)) for x in (given, optima))
+    changes = theirs.eta(neighbour.data) - Answers.of(path).eta(recast.data)
+    share = middle(distances(neighbour.data, changes, ours) / apart)
+    return Fit(suspect, max(share, EXACT), max(count_distinct(x.lengths) for x in path))
 
 
 def _with_other_columns(problem: Problem, mistake: Mistake) -> Problem:

@@ -9,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from sglmg_cvx.checks.answers import Answers
-from sglmg_cvx.checks.diagnosis.broken_conditions import broken_conditions, only_groups_missing
-from sglmg_cvx.checks.diagnosis.confirmation import EXACT, Fit, distances, neighbouring_fits
+from sglmg_cvx.checks.diagnosis.broken_conditions import broken_conditions
+from sglmg_cvx.checks.diagnosis.confirmation import EXACT, Fit, count_distinct, distances, neighbouring_fits
 from sglmg_cvx.checks.diagnosis.readouts import readout_fits
 from sglmg_cvx.checks.diagnosis.screen import FACTOR, middle
 from sglmg_cvx.checks.propositions.conditions import Conditions, parts_of
 from sglmg_cvx.checks.report import Audit, Diagnosis
+from sglmg_cvx.model.data import Data
 from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.threads import quiet_and_serial
@@ -22,7 +23,9 @@ from sglmg_cvx.solver.threads import quiet_and_serial
 # Shares, as in `Fit`. An answer with k independent numbers lands within a share s of a given point by a
 # chance of about s^k, so fewer numbers must agree to more digits.
 _CONVERGED, _CHANCE = 0.01, 1e-6
+_GROUPS_CHANCE = 1e-3  # the same for the active groups, which alone test a factor or a rule for the weights
 _WORTH_A_HINT = 0.1
+_NEGLIGIBLE = 1e-4
 _PRICE_OF_COMPLEXITY = 10  # each further mistake must improve the fit this many times
 _AS_GOOD = 3
 
@@ -35,7 +38,7 @@ def diagnose(answers: Answers, audits: Sequence[Audit]) -> Diagnosis:
     conditions = Conditions(problem.data, answers[[worst]], 1e-9)
     rows = _probes(problem, answers, audits, worst)
     probes, reports = answers[rows], [audits[i] for i in rows]
-    found = _wasteful_parts(probes, reports) or _by_fits(problem, probes, reports, conditions)
+    found = _wasteful_parts(probes, reports) or _by_fits(problem, probes, reports)
     where = f" at lam = {audits[worst].lam:.6g}" * (len(answers) > 1)
     return replace(found, conditions=tuple(broken_conditions(problem, conditions, where)))
 
@@ -71,29 +74,43 @@ def _wasteful_parts(probes: Answers, reports: list[Audit]) -> Diagnosis | None:
     )
 
 
-def _by_fits(problem: Problem, probes: Answers, reports: list[Audit], conditions: Conditions) -> Diagnosis:
+def _by_fits(problem: Problem, probes: Answers, reports: list[Audit]) -> Diagnosis:
     data, optima = problem.data, [report.reference for report in reports]
-    apart = distances(data, probes.eta(data), Answers.of(optima).eta(data))
-    restricted = only_groups_missing(conditions)
-    if not probes.coef[:, data.roles(1.0).penalized].any() and restricted:
+    # An answer that is far from two optima is not near one of them for being farther from ours.
+    ours, farthest = Answers.of(optima), math.sqrt(optima[0].certificate.scale)
+    apart = np.minimum(distances(data, probes.eta(data) - ours.eta(data), ours), farthest)
+    restricted = all(_only_groups_missing(data, probes[[i]]) for i in range(len(probes)))
+    if restricted and not probes.coef[:, data.roles(1.0).penalized].any():
         return _null_answer(problem, float(probes.lams.min()))
 
+    # 1. Look for a neighbouring problem whose optimum the answers are.
     fits = list(readout_fits(problem, probes, optima, apart))
-    for more in neighbouring_fits(problem, probes, apart):
+    for more in neighbouring_fits(problem, probes, ours, apart):
         fits = more + fits
         converged = [fit for fit in fits if fit.share <= _limit(fit, probes)]
         if restricted or any(fit.share == EXACT for fit in converged):
             break
-    if restricted:
+
+    # 2. Say as much as the answers can show.
+    inside = (probes.coef > data.penalty.lower) & (probes.coef < data.penalty.upper) & (probes.coef != 0)
+    near = [fit for fit in fits if fit.share <= _CONVERGED]
+    if restricted and inside[:, data.roles(1.0).penalized].any():
         message = (
-            "the answer is the optimum on the groups that it uses, but others should have entered. Check the "
-            "screening rule, and that the groups left out are tested again at the end."
+            "the answer is the optimum of a problem that lacks some groups. Check the screening rule, and "
+            "that every group left out is tested again at the end."
         )
-        return _with_rivals(Diagnosis(("missing groups",), message), converged)
+        return _with_rivals(Diagnosis(("missing groups",), message), near)
     if converged:
-        return _named(converged, len(probes))
+        return _named(converged, near, len(probes))
     if all(report.verdict == "invalid" for report in reports):
         return Diagnosis(("outside the domain",), "the objective is infinite at the answer.")
+    if exact := [fit for fit in near if fit.share == EXACT]:
+        changes = ", and with ".join(x.change for x in min(exact, key=_cost).suspect.mistakes)
+        message = (
+            f"the answer solves the problem with {changes}, but has too few active groups or coefficients "
+            "to tell that from other faults, or from an early stop. A smaller lam, or a path, would tell."
+        )
+        return _with_rivals(Diagnosis(("ambiguous",), message), exact)
     message = (
         "the answer has converged to none of the usual mistakes. If a tighter tolerance does not help, the "
         "solver has another fault."
@@ -103,18 +120,37 @@ def _by_fits(problem: Problem, probes: Answers, reports: list[Audit], conditions
     return Diagnosis(("unconverged",), message)
 
 
+def _only_groups_missing(data: Data, answer: Answers) -> bool:
+    """Whether the answer is optimal once the groups whose gradients pass their bounds are taken away."""
+    found = Conditions(data, answer, 1.0)
+    over = np.where(found.bound > 0, found.gradient_norms() / found.bound - 1, 0.0)
+    negligible = _NEGLIGIBLE * min(over.max(), 1.0)
+    weights = np.where(over > negligible, np.inf, data.penalty.weights)
+    fewer = replace(data, penalty=replace(data.penalty, weights=weights))
+    if not negligible > 0 or answer.coef[0, fewer.roles(1.0).fixed].any():
+        return False
+    return Conditions(fewer, answer, negligible).worst < negligible
+
+
 def _limit(fit: Fit, probes: Answers) -> float:
     """The share within which the answers count as converged to this fit."""
-    sizes = np.abs(probes.coef[probes.coef != 0])
-    numbers = len(np.unique(np.log(sizes).round(6))) - sum(x.estimated for x in fit.suspect.mistakes)
-    numbers -= len(fit.suspect.mistakes) - 1
-    return min(_CONVERGED, _CHANCE ** (1 / numbers)) if numbers > 0 else 0.0
+    mistakes = fit.suspect.mistakes
+    spent = sum(mistake.estimated for mistake in mistakes) + len(mistakes) - 1
+    tests = [(count_distinct(probes.coef) - spent, _CHANCE)]
+    if all(x.factor > 0 and x.kind in ("groups", "factor", "ridge") for x in mistakes):
+        tests.append((fit.groups - spent, _GROUPS_CHANCE))
+    most = _CONVERGED / fit.suspect.complexity**2
+    return min(most, *(chance ** (1 / count) if count > 0 else 0.0 for count, chance in tests))
 
 
-def _named(converged: list[Fit], count: int) -> Diagnosis:
-    best = min(converged, key=lambda fit: fit.share * _PRICE_OF_COMPLEXITY**fit.suspect.complexity)
+def _cost(fit: Fit) -> float:
+    return float(fit.share * _PRICE_OF_COMPLEXITY**fit.suspect.complexity)
+
+
+def _named(converged: list[Fit], near: list[Fit], count: int) -> Diagnosis:
+    best = min(converged, key=_cost)
     mistakes = best.suspect.mistakes
-    rivals = [fit for fit in converged if fit.share <= _AS_GOOD * best.share and fit is not best]
+    rivals = [fit for fit in near if fit.share <= _AS_GOOD * best.share and fit is not best]
     changes = [mistake.change for mistake in mistakes]
     for rival in rivals:  # a variant of the same cause that fits as well
         if (

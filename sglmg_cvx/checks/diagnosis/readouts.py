@@ -12,6 +12,7 @@ from sglmg_cvx.checks.diagnosis.confirmation import EXACT, Fit, distances
 from sglmg_cvx.checks.diagnosis.mistakes import Mistake
 from sglmg_cvx.checks.diagnosis.screen import Suspect, middle
 from sglmg_cvx.checks.units import row_weights
+from sglmg_cvx.model.groups import group_lengths
 from sglmg_cvx.solver.problem import Problem
 from sglmg_cvx.solver.solution import Solution
 
@@ -20,11 +21,9 @@ def readout_fits(
     problem: Problem, probes: Answers, optima: Sequence[Solution], apart: Array
 ) -> Iterator[Fit]:
     data, ours = problem.data, Answers.of(optima)
-    eta, optimal = probes.eta(data), ours.eta(data)
-    apart = np.minimum(apart, np.sqrt(optima[0].certificate.scale))
     for cause, change, intercepts, coef in _readouts(problem, optima):
         misread = Answers.from_responses(problem, probes.lams, intercepts, coef)
-        share = middle(distances(data, eta - misread.eta(data) + optimal, optimal) / apart)
+        share = middle(distances(data, probes.eta(data) - misread.eta(data), ours) / apart)
         yield Fit(Suspect((Mistake("readout", cause, change),), 0.0), max(share, EXACT))
 
 
@@ -46,6 +45,13 @@ def _readouts(problem: Problem, optima: Sequence[Solution]) -> Iterator[tuple[st
         return
     folded = [("copies averaged", "each column's copies averaged", coef / np.bincount(members)[:, None])]
     parts = np.array([_evenly_spread(solution) for solution in optima]).reshape(len(coef), len(members), -1)
+    # Where equal shares are an optimal decomposition too, a copy cannot be told from the average.
+    equal, groups = folded[0][2][:, members], problem.data.penalty.groups
+    costs = [
+        np.nansum(group_lengths(groups, x.reshape(len(x), -1)) * problem.group_weights)
+        for x in (parts, equal)
+    ]
+    parts = equal if np.isclose(*costs, rtol=1e-9, atol=0) else parts
     for which, order in (("last", slice(None)), ("first", slice(None, None, -1))):
         kept = np.empty(coef.shape)
         kept[:, members[order]] = parts[:, order]

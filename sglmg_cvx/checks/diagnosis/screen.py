@@ -100,7 +100,9 @@ class Screen:
     def _factors_near(self, estimate: float, on_lam: bool, on_ridge: bool) -> Iterator[tuple[str, float]]:
         """The estimate, which has no name, and the round numbers near it."""
         named = self.round_factors | (self.weight_factors if on_lam else {"lam": middle(self.lams)})
-        if on_lam and not on_ridge and estimate < _NO_PENALTY:
+        # Without a penalty, no coefficient of a nonzero column is exactly zero.
+        dense = self.answers.by_response(self.problem)[1][:, self.lengths > 0].all()
+        if on_lam and not on_ridge and estimate < _NO_PENALTY and dense:
             yield "0", 0.0
         if 0 < estimate < math.inf:
             yield "", estimate
