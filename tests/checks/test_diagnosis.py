@@ -3,6 +3,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.linalg import hadamard
 
 import sglmg_cvx as sg
 
@@ -153,3 +154,47 @@ def test_a_penalty_that_is_missing_or_tiny_is_not_called_unconverged(family, fac
     theirs = sg.solve(problem, 0.05 * factor, method="newton")
     diagnosis = sg.audit(problem, 0.05, theirs.coef, theirs.intercept).diagnosis
     assert (diagnosis.cause, diagnosis.factor) == ("lambda factor", pytest.approx(factor, rel=1e-6, abs=0))
+
+
+def test_a_loose_solver_that_standardises_is_not_told_which_variance_it_used():
+    """As glmnet at its defaults: its own error is larger than the difference between the two."""
+    rng = np.random.default_rng(1)
+    tall = rng.standard_normal((2000, P)) * np.geomspace(0.3, 3, P)
+    problem, scale = sg.Problem(tall, tall[:, :6].sum(axis=1) + rng.standard_normal(2000)), tall.std(axis=0)
+    theirs = sg.solve(sg.Problem(tall / scale, problem.y), 0.1, method="newton")
+    coef = theirs.coef / scale * (1 + 1e-4 * rng.standard_normal(P))
+    diagnosis = sg.audit(problem, 0.1, coef, theirs.intercept).diagnosis
+    assert diagnosis.cause == "standardised columns"
+    assert "(variance over n)" in diagnosis.message
+    assert "(variance over n - 1)" in diagnosis.message
+
+
+def test_an_answer_too_small_to_show_its_cause_says_so():
+    problem = sg.Problem(np.eye(4), [3, 4, 0.3, 0.4], groups=[[0, 1], [2, 3]], intercept=False)
+    diagnosis = sg.audit(problem, 0.25, sg.solve(problem, 0.34).coef).diagnosis
+    assert (diagnosis.cause, "one active group" in diagnosis.message) == ("lambda factor", True)
+    diagnosis = sg.audit(sg.Problem(np.eye(2), [4, 0], intercept=False), 0.5, [2, 0]).diagnosis
+    assert (diagnosis.cause, "lambda factor" in diagnosis.alternatives) == ("ambiguous", True)
+
+
+@pytest.mark.parametrize(
+    ("coef", "intercept", "condition"),
+    [
+        ([2.4, 3.2, 0, 0, 1], 2.5, "intercept: its gradient is 0.5,"),
+        ([2.4, 3.2, 0, 0, 0], 2, "free column: column 4 has the gradient -1,"),
+        (
+            [0, 0, 0, 0, 1],
+            2,
+            "inactive group: group 'a' should have entered: its gradient passes its bound by 400%",
+        ),
+        ([2.7, 3.6, 0, 0, 1], 2, "active group: the gradient of group 'a' is 50% below its bound"),
+        ([3, 3, 0, 0, 1], 2, "direction: group 'a' points 45 degrees away"),
+    ],
+)
+def test_the_broken_condition_is_named_with_its_place(coef, intercept, condition):
+    """X'X / n = I, so at lam = 1 the optimum is (2.4, 3.2, 0, 0, 1), with an intercept of 2."""
+    design, groups = hadamard(8)[:, 1:6], {"a": [0, 1], "b": [2, 3]}
+    y = 2 + design @ [3, 4, 0.3, 0.4, 1]
+    problem = sg.Problem(design, y, groups=groups, group_weights="unit", unpenalized=[4])
+    (found,) = sg.audit(problem, 1, coef, intercept).diagnosis.conditions
+    assert found.startswith(condition)

@@ -52,8 +52,11 @@ def _by_kind(problem: Problem, found: Conditions) -> Iterator[tuple[float, str, 
     # The gradient.
     for k, _ in _worst(found.of_columns[p:] * problem.intercept):
         yield found.of_columns[p + k], "intercept", f"its gradient is {-found.g[p + k]:.3g}, and should be 0"
-    for k, more in _worst(found.of_columns[:p]):
-        slope = found.unexplained(found.g)[k]
+    # A free column's violation may be only its share of another's, when its own gradient is about 0.
+    slopes = found.unexplained(found.g)
+    own = np.where(found.of_columns > 0, np.abs(slopes) / found.gradient.lengths, 0.0)
+    for k, more in _worst((found.of_columns * ~(own < _WORTH_SAYING * own.max()))[:p]):
+        slope = slopes[k]
         yield found.of_columns[k], "free column", f"{column(k)} has the gradient {-slope:.3g}, not 0{more}"
     violations, norms = np.where(found.bound > 0, found.of_groups, 0.0), found.gradient_norms()
     for j, more in _worst(violations * (found.length == 0)):

@@ -24,7 +24,7 @@ from sglmg_cvx.solver.threads import quiet_and_serial
 # chance of about s^k, so fewer numbers must agree to more digits.
 _CONVERGED, _CHANCE = 0.01, 1e-6
 _GROUPS_CHANCE = 1e-3  # the same for the active groups, which alone test a factor or a rule for the weights
-_WORTH_A_HINT = 0.1
+_WORTH_A_HINT = 0.03
 _NEGLIGIBLE = 1e-4
 _PRICE_OF_COMPLEXITY = 10  # each further mistake must improve the fit this many times
 _AS_GOOD = 3
@@ -115,8 +115,10 @@ def _by_fits(problem: Problem, probes: Answers, reports: list[Audit]) -> Diagnos
         "the answer has converged to none of the usual mistakes. If a tighter tolerance does not help, the "
         "solver has another fault."
     )
-    if any(fit.share <= _WORTH_A_HINT for fit in fits):
-        message += " It lies near the optimum of another problem, which a tighter run could confirm."
+    closest = min((fit for fit in fits if fit.suspect.complexity == 1), key=_cost)
+    if closest.share <= _WORTH_A_HINT:
+        change = closest.suspect.mistakes[0].change
+        message += f" It is near the optimum with {change}, but not near enough to blame that."
     return Diagnosis(("unconverged",), message)
 
 
@@ -136,8 +138,11 @@ def _limit(fit: Fit, probes: Answers) -> float:
     """The share within which the answers count as converged to this fit."""
     mistakes = fit.suspect.mistakes
     spent = sum(mistake.estimated for mistake in mistakes) + len(mistakes) - 1
+    if count_distinct(probes.coef) < 2:  # on round data, an early stop can hit one number exactly
+        return 0.0
     tests = [(count_distinct(probes.coef) - spent, _CHANCE)]
-    if all(x.factor > 0 and x.kind in ("groups", "factor", "ridge") for x in mistakes):
+    plain_factor = fit.suspect.causes == (FACTOR,) and fit.share == EXACT
+    if not plain_factor and all(x.factor > 0 and x.kind in ("groups", "factor", "ridge") for x in mistakes):
         tests.append((fit.groups - spent, _GROUPS_CHANCE))
     most = _CONVERGED / fit.suspect.complexity**2
     return min(most, *(chance ** (1 / count) if count > 0 else 0.0 for count, chance in tests))
@@ -164,6 +169,8 @@ def _named(converged: list[Fit], near: list[Fit], count: int) -> Diagnosis:
         f"the answer solves the problem with {', and with '.join(changes)}. It is {times} times nearer to "
         f"that optimum than to ours{f', judging by {count} of the lams that fail' * (count > 1)}."
     )
+    if best.groups == 1 and best.suspect.causes == (FACTOR,):
+        message += " With one active group, any fault in the threshold looks the same."
     factor = math.prod(mistake.factor for mistake in mistakes)
     return _with_rivals(Diagnosis(best.suspect.causes, message, None if factor == 1 else factor), rivals)
 
