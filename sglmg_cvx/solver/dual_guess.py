@@ -18,6 +18,7 @@ from sglmg_cvx.proof.balls.scalars import to_arb
 from sglmg_cvx.proof.dual import DualGuess
 from sglmg_cvx.proof.elimination import first_rows, spanning_columns
 from sglmg_cvx.proof.orthogonal import Basis
+from sglmg_cvx.solver.flat_basis import plainly_independent
 
 _STEP_OVER_ROUNDING = 2.0**14  # tangents this far apart differ by much more than their rounding
 _ROUNDINGS_OF_G = 8
@@ -47,7 +48,8 @@ def guess_dual(
     # 2. A basis of those columns, and a witness that is nearly orthogonal to it.
     columns = data.with_intercept(spanned)
     independent = np.ones(columns.shape[1], dtype=bool)
-    if len(spanned):  # the solver gives a dependent column an exact zero, so the others make a good basis
+    if len(spanned) and not plainly_independent(columns, loss.invariant_parts):
+        # The solver gives a dependent column an exact zero, so the others make a good basis.
         used = np.append(independent[: int(data.intercept)], (~(coef[:, spanned] == 0)).any(axis=0))
         independent = np.isin(np.arange(len(used)), spanning_columns(columns, used, loss.invariant_parts))
         columns = columns[:, independent]

@@ -8,13 +8,14 @@ import numpy as np
 from numpy import ndarray as Array
 from scipy import sparse
 from scipy.linalg import qr
+from scipy.linalg.lapack import dpotrf
 
 from sglmg_cvx.model.data import Data
 from sglmg_cvx.proof.elimination import first_rows, pivots
 
 # A column this close to the span of the others, relative to its length, may owe the distance to rounding.
 ROUNDING_LEVEL = 1e-14
-_PLAINLY_INDEPENDENT = 1e-8  # far above what QR leaves of a column that is exactly dependent
+_PLAINLY_INDEPENDENT = 1e-8  # far above what QR or Cholesky leaves of a column that is exactly dependent
 
 
 class FlatBasis(NamedTuple):
@@ -40,13 +41,11 @@ def flat_basis(data: Data, lam: float) -> FlatBasis:
 def choose_basis(columns: Array, parts: Array | None = None) -> FlatBasis:
     """Positions in `columns`. `parts` labels the rows from 0; a constant on each part counts as zero."""
     n, width = columns.shape
-    if width == 0:
-        return FlatBasis(np.arange(0), np.arange(0))
+    if plainly_independent(columns, parts):
+        return FlatBasis(np.arange(width), np.arange(0))
 
     # 1. Order the columns from the most independent to the least.
-    scaled = columns / np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
-    scaled /= np.maximum(np.linalg.norm(scaled, axis=0), np.finfo(float).tiny)
-    triangle, order = qr(centred(scaled, parts), mode="r", pivoting=True, check_finite=False)
+    triangle, order = qr(centred(_unit_columns(columns), parts), mode="r", pivoting=True, check_finite=False)
     distances = np.zeros(width)
     distances[: min(n, width)] = np.abs(triangle.diagonal())
 
@@ -56,6 +55,20 @@ def choose_basis(columns: Array, parts: Array | None = None) -> FlatBasis:
         kept = pivots(columns[:, order], parts).columns
     clear = distances[kept] > ROUNDING_LEVEL
     return FlatBasis(np.sort(order[kept[clear]]), order[kept[~clear]])
+
+
+def plainly_independent(columns: Array, parts: Array | None) -> bool:
+    """A quick test, by Cholesky's method. False says nothing."""
+    if not 0 < columns.shape[1] <= len(columns):
+        return columns.shape[1] == 0
+    scaled = centred(_unit_columns(columns), parts)
+    gram = scaled.T @ scaled - _PLAINLY_INDEPENDENT * np.eye(columns.shape[1])
+    return dpotrf(gram)[1] == 0
+
+
+def _unit_columns(columns: Array) -> Array:
+    scaled = columns / np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
+    return scaled / np.maximum(np.linalg.norm(scaled, axis=0), np.finfo(float).tiny)
 
 
 def centred(columns: Array, parts: Array | None) -> Array:
