@@ -237,10 +237,15 @@ def running_sums(values: Array) -> Array:
     return np.cumsum(np.concatenate([np.zeros_like(values, shape=(*values.shape[:-1], 1)), values], -1), -1)
 
 
+def span_many_magnitudes(numbers: Numbers) -> bool:
+    """Whether some entries would lose their digits in a difference of running sums."""
+    sizes = np.abs(rough(numbers))
+    return bool(((sizes < 1e-14 * sizes.max(axis=-1, keepdims=True, initial=0.0)) & (sizes > 0)).any())
+
+
 def range_sums(numbers: Numbers, starts: Array, ends: Array) -> Numbers:
     """The sum of `numbers[..., start:end]` for each pair. Earlier entries cost a range almost no digits."""
-    sizes = np.abs(rough(numbers))
-    if ((sizes < 1e-14 * sizes.max(axis=-1, keepdims=True, initial=0.0)) & (sizes > 0)).any():
+    if span_many_magnitudes(numbers):
         return _range_sums_by_halving(numbers, starts, ends)
     if not isinstance(numbers, np.ndarray):
         return numbers.range_sums(starts, ends)

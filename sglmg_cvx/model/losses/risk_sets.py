@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy import ndarray as Array
+from scipy import sparse
 
-from sglmg_cvx.model.arithmetic import Numbers, range_sums, where
+from sglmg_cvx.model.arithmetic import Numbers, range_sums, span_many_magnitudes, where
 
 
 class RiskSets:
@@ -50,10 +51,31 @@ class RiskSets:
 
     def over_risk_sets(self, values: Numbers) -> Numbers:
         """For each time, the sum of the values of the rows at risk."""
+        if not self._joins.all() and span_many_magnitudes(values):
+            spans, times = self._spans
+            return (values.reshape(-1, len(self.first)) @ spans @ times).reshape(
+                *values.shape[:-1], self.count
+            )
         changes = values[..., self._rows]
         return range_sums(
             changes if self._joins.all() else where(self._joins, changes, -changes), self._starts, self._ends
         )
+
+    @cached_property
+    def _spans(self) -> tuple[sparse.csc_array, sparse.csc_array]:
+        """0/1 matrices from the rows to spans of 1, 2, 4, ... times that tile theirs, and on to the times.
+
+        Sums through them cost n log n, but subtract no row that leaves, which could swamp those that stay.
+        """
+        first, last, times, count = self.first, self.last, np.arange(self.count), self.count
+        tiles, holders = [], []
+        while (live := first < last).any():
+            left, right = np.flatnonzero(live & (first % 2 == 1)), np.flatnonzero(live & (last % 2 == 1))
+            places = (np.append(left, right), np.append(first[left], last[right] - 1))
+            tiles.append(sparse.csc_array((np.ones(len(places[0])), places), (len(first), count)))
+            holders.append(sparse.eye_array(count, format="csc")[:, times])
+            first, last, times, count = (first + 1) // 2, last // 2, times // 2, (count + 1) // 2
+        return sparse.hstack(tiles, format="csc"), sparse.vstack(holders, format="csc")
 
     def over_ties(self, per_event: Numbers) -> Numbers:
         """For each time, the sum over its events."""
