@@ -202,11 +202,14 @@ def subnetwork(model: Any, ax: Any = None, *, top: int = 40) -> Any:
         font = {"fontsize": _FONT, "fontweight": "bold" if lengths[j] else "normal", "va": "center"}
         ax.annotate(name, place, 10 * place, textcoords="offset points", **turned, **font)
     reach = 1 + margin / radius
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    ax.update_datalim([(-reach, -reach), (reach, reach)])
+    ax.margins(0)
+    ax.set_aspect("equal", adjustable="datalim")  # a box that changed its shape would push the title out
     ax.set_axis_off()
     ax.legend(**legend, loc="upper center", bbox_to_anchor=(0.5, 0))
     title = _title(len(leaders), len(fit.ranking), "selected predictors")
-    ax.set_title(f"{title}\nCentres of active neighbourhoods are in bold", fontsize="medium")
+    added = f" ({len(shown) - len(leaders)} added)" * (len(shown) > len(leaders))
+    ax.set_title(f"{title}\nIn bold, centres of active neighbourhoods{added}", fontsize="medium")
     return ax
 
 

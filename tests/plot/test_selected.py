@@ -33,7 +33,6 @@ def texts(labels):
 
 
 def assert_legible(ax, labels):
-    ax.figure.canvas.draw()
     boxes = [label.get_window_extent() for label in labels]
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert all(ax.figure.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
@@ -51,6 +50,7 @@ def test_every_figure_ranks_the_genes_as_the_report_does(model):
 
 def test_a_hundred_pathways_are_legible_with_whole_names_signs_and_sizes(model):
     ax = plot.active_groups(model)
+    ax.figure.canvas.draw()
     names = list(model.summary().active_groups.index[:20])
     assert len(names) > 10
     assert texts(ax.get_yticklabels()) == [f"{name} (40)" for name in names]
@@ -74,6 +74,8 @@ def test_the_subnetwork_has_the_graphs_edges_between_its_nodes():
     model = sg.GraphRegressor(graph, standardize=True, alpha=1.0).fit(X, Y)
     ax = plot.subnetwork(model)
     ax.figure.canvas.draw()
+    for text in ax.texts:
+        assert_legible(ax, [text, ax.title, ax.get_legend()])
     name_at = {tuple(text.xy): text.get_text() for text in ax.texts}
     drawn = {frozenset(name_at[tuple(end)] for end in edge.get_path().vertices[::2]) for edge in ax.patches}
     assert drawn == set(map(frozenset, graph.subgraph(name_at.values()).edges)) != set()
