@@ -47,7 +47,7 @@ def step_to_solution(
         rows, columns = block.row_exponents.clip(-500, 500), block.column_exponents.clip(-500, 500)
         S = _times_powers_of_2(M[block.rows], rows, columns)[:, block.columns]
         sigma_squared = least_eigenvalue_below(S, block.factor)
-        if not sigma_squared > 0:
+        if not sigma_squared > UNDERFLOW:  # then underflows in S change it by less than its margin
             return None
         # 3. So S d = e has a solution no longer than ||e|| / sigma, where e is the scaled residual.
         e = residual(M[block.rows], r[block.rows], value, step).magnitude() * np.ldexp(1.0, rows)
@@ -85,7 +85,7 @@ def least_eigenvalue_below(S: sparse.csr_array, L: sparse.csr_array) -> float:
     diagonal = FloatBalls(G.diagonal())
     off_diagonal = ones @ abs(G).T - abs(diagonal)
     lowest = diagonal - off_diagonal - errors
-    return float(np.nextafter((lowest.mid - lowest.rad).min(), -np.inf))
+    return float((lowest.mid - lowest.rad).min()) * (1 - 2.0**-20)  # far more than that difference's rounding
 
 
 def residual(M: sparse.csr_array, r: Array, value: Array, step: FloatBalls) -> FloatBalls:
@@ -95,7 +95,9 @@ def residual(M: sparse.csr_array, r: Array, value: Array, step: FloatBalls) -> F
     moved = np.where(mantissas == 0, 0, exponents.clip(-200, 200))
     augmented = sparse.hstack([M, r[:, None]], format="csr")
     scaled = _times_powers_of_2(augmented, np.zeros(len(r), dtype=int), moved)
-    return (_product(scaled, np.ldexp(mantissas, exponents - moved)) + step.reshape(1, len(value)) @ M.T)[0]
+    vector = np.ldexp(mantissas, exponents - moved)
+    main = _product(scaled, vector).widened(FloatBalls(np.abs(vector)).total() * 2.0**-1022)  # for underflows
+    return (main + step.reshape(1, len(value)) @ M.T)[0]
 
 
 def _product(M: sparse.csr_array, v: Array) -> FloatBalls:
@@ -111,8 +113,6 @@ def _product(M: sparse.csr_array, v: Array) -> FloatBalls:
 
 
 def _times_powers_of_2(M: sparse.csr_array, rows: Array, columns: Array) -> sparse.csr_array:
-    """Exact, or NaN where an entry overflowed or lost bits."""
-    exponents = rows.repeat(np.diff(M.indptr)) + columns[M.indices]
-    entries = np.ldexp(M.data, exponents)
-    entries[np.ldexp(entries, -exponents) != M.data] = np.nan
+    """Exact, but for an error below 2^-1074 in an entry that underflows. An overflow leaves an infinity."""
+    entries = np.ldexp(M.data, rows.repeat(np.diff(M.indptr)) + columns[M.indices])
     return sparse.csr_array((entries, M.indices.copy(), M.indptr.copy()), M.shape)

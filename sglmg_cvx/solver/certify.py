@@ -90,8 +90,8 @@ def certify(problem: Any, tol: float = 1e-7) -> ConeCertificate:
     """
     tol = number(tol, "tol", positive=True)
     with quiet_and_serial():
-        compiled, search = _searched(problem, tol, stop_at_rounded_columns=True)
-        if search.rounded_columns and not search.finished:
+        compiled, search = _searched(problem, tol, stop_if_tilted=True)
+        if search.may_be_tilted and not search.finished:
             compiled, search = _searched(with_shared_expressions_named(problem), tol)
     for variable in problem.variables():
         variable.value = None
@@ -116,12 +116,10 @@ def certify(problem: Any, tol: float = 1e-7) -> ConeCertificate:
     return certificate
 
 
-def _searched(
-    problem: Any, tol: float, stop_at_rounded_columns: bool = False
-) -> tuple[Compiled, BoundSearch]:
+def _searched(problem: Any, tol: float, stop_if_tilted: bool = False) -> tuple[Compiled, BoundSearch]:
     compiled = compile_problem(problem)
     search = BoundSearch(compiled.program, compiled.constant, tol)
-    interruptibly(lambda: search.run(stop_at_rounded_columns))
+    interruptibly(lambda: search.run(stop_if_tilted))
     return compiled, search
 
 

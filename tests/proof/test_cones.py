@@ -174,8 +174,10 @@ def test_false_claims_about_the_rows_are_caught():
     assert step([[1, 0]], [1], block([1], [0, 1])) is None
 
 
-def test_a_scaling_that_loses_bits_is_refused():
-    assert step([[1, 3e-200]], [1], block([1], [1, 1], None, -400, 0)) is None
+def test_an_entry_that_underflows_or_overflows_in_the_scaling_is_allowed_for():
+    assert step([[1, 3e-200]], [1], block([1], [1, 1], None, -400, 0)).rad[0] >= 1
+    assert step([[1e-155]], [1], block([1], [1], None, -500, -60)) is None
+    assert step([[1e100]], [1], block([1], [1], None, 500, 500)) is None
 
 
 def test_rounding_cannot_make_a_singular_matrix_look_regular():
@@ -185,6 +187,7 @@ def test_rounding_cannot_make_a_singular_matrix_look_regular():
         row = rng.standard_normal(40)
         length = np.linalg.norm(row)
         assert least_eigenvalue_below(matrix([row, 2 * row]), matrix([[length], [2 * length]])) <= 0
+    assert least_eigenvalue_below(matrix([[1]]), matrix([[0]])) < 1 - 2.0**-21
     # The two squares cancel exactly, but the sum of all three loses the 1 or the 3.
     assert least_eigenvalue_below(matrix([[3**0.5, 2.0**27]]), matrix([[2.0**27]])) <= 3
 

@@ -1,5 +1,6 @@
 """Whatever the point and the witness, the bounds hold an optimum that is known in closed form."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import sglmg_cvx as sg
 from sglmg_cvx.learn.additive.two_norm import certify_two_norms
 from sglmg_cvx.model.data import Point
+from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.hinge import Hinge, hinge_scale
 from sglmg_cvx.solver.proving import certify_point
 
@@ -74,3 +76,18 @@ def test_witnesses_that_promise_too_much_are_cut_back(bits):
 def test_the_hinge_scale_is_the_best_constants_loss():
     data = sg.Problem(np.eye(3), [0, 1, 1], family=Hinge(), sample_weight=[4, 1, 2]).data
     assert Fraction(6, 7) - Fraction(1, 10**15) < hinge_scale(data) <= Fraction(6, 7)
+
+
+def test_the_hinge_conjugate_is_finite_only_for_pulls_between_0_and_1():
+    values = Hinge().conjugate(FloatBalls([-0.1, 0.5, 1.1]), np.ones(3)).mid
+    assert np.isfinite(values).tolist() == [False, True, False]
+
+
+def test_the_hinge_scale_is_rounded_down():
+    data = sg.Problem(np.eye(5), [0, 1, 1, 1, 1]).data
+    assert hinge_scale(replace(data, loss=Hinge().bind(data.loss.y, None))) <= Fraction(2, 5) < 0.4
+
+
+def test_a_negative_second_weight_is_refused():
+    with pytest.raises(sg.InputError, match="mu >= 0"):
+        two_norm_bounds(10.0, 2.0, [-1.0, 1.0], 0.125, None, mu=-0.125)

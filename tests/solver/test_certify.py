@@ -203,3 +203,19 @@ def test_equal_bounds_get_dual_values_of_the_right_sign():
     floor, cap = x >= 0.5, x <= [0.5, 0.5, 0.5 + 1e-6]
     assert holds(sg.certify(least(DISTANCE, floor, cap)), 0.25 + 6.25 + (1.5 - 1e-6) ** 2)
     assert_allclose([floor.dual_value[:2], cap.dual_value[:2]], [[0, 5], [1, 0]], atol=1e-3)
+
+
+def test_a_kernel_matrix_with_entries_that_underflow():
+    places = np.linspace(0, 40, 50)
+    kernel, b = np.exp(-(np.subtract.outer(places, places) ** 2)), cp.Variable(50)
+    assert 0 < kernel[kernel > 0].min() < 1e-300
+    best = np.linalg.solve(kernel @ kernel + np.eye(50), kernel @ np.sin(places))
+    optimum = np.sum((kernel @ best - np.sin(places)) ** 2) + best @ best
+    assert holds(sg.certify(least(cp.sum_squares(kernel @ b - np.sin(places)) + cp.sum_squares(b))), optimum)
+
+
+def test_an_optimum_that_is_not_attained_is_not_blamed_on_the_columns(capfd):
+    with pytest.raises(sg.CertificationError, match="not attained") as refusal:
+        sg.certify(least(cp.exp(t)))
+    assert 0 < refusal.value.solution.upper < 1e-8
+    assert capfd.readouterr().err == ""

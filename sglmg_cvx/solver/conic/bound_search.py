@@ -46,6 +46,7 @@ class BoundSearch:
         self.status: str | None = None
         self.infeasible = self.unbounded = False
         self.rounded_columns = self.rounded_equalities = False  # dependent, but only to rounding
+        self.may_be_tilted = False  # the same of the columns, perhaps only once some cones are left out
         self._nowhere = np.zeros(len(program.b), dtype=bool)
         self._use(Units.as_given(program))
         self._zero_level = 1e-250
@@ -53,14 +54,14 @@ class BoundSearch:
     def _use(self, units: Units) -> None:
         self._units, self._scaled = units, units.applied(self.program)
 
-    def run(self, stop_at_rounded_columns: bool = False) -> None:
+    def run(self, stop_if_tilted: bool = False) -> None:
         for balanced in (False, True):
             if balanced:
                 self._use(Units.balancing(self.program))
                 # Only in these units can a gap be called so small that the optimum is as good as zero.
                 self._zero_level = self.tol * min(1.0, np.ldexp(1e-3, -self._units.cost))
             for _ in self._attempts():
-                if self.finished or is_abandoned() or (stop_at_rounded_columns and self.rounded_columns):
+                if self.finished or is_abandoned() or (stop_if_tilted and self.may_be_tilted):
                     return
 
     @property
@@ -99,6 +100,7 @@ class BoundSearch:
 
     def _primal_guess(self, x: Array, dx: Array, zeros: Array, basis: RowBasis | None = None) -> Guess | None:
         basis, exponents = basis or self._primal_basis(zeros), self._units.columns
+        x, dx = x + dx, dx - ((x + dx) - x)  # the user gets x, so it takes all the digits that it can hold
         return Guess(np.ldexp(x, exponents), np.ldexp(dx, exponents), zeros, basis) if basis else None
 
     def _dual_guess(self, z: Array, dz: Array, zeros: Array, basis: RowBasis | None = None) -> Guess | None:
@@ -127,21 +129,18 @@ class BoundSearch:
         """Prove bounds at smaller and smaller gaps, with s = 0 on the tight rows and z = 0 on the loose."""
         # 1. Leave out the loose cones, and the equalities and the columns that depend on others.
         program, primal, dual = self.program, self._primal_basis(tight), self._dual_basis(loose)
-        rows, columns, equal = (
-            ~loose,
-            np.ones(len(program.c), dtype=bool),
-            tight | (program.cones.kind == ZERO),
-        )
+        rows, columns = ~loose, np.ones(len(program.c), dtype=bool)
+        equal = tight | (program.cones.kind == ZERO)
         if primal:
             rows[equal] = independent_rows(primal)
-            self.rounded_equalities |= not others_follow(
+            self.rounded_equalities |= all(sides) and not others_follow(
                 program.A[equal], program.b[equal], rows[equal], primal.spanning
             )
         if dual:
             columns = independent_rows(dual)
-            self.rounded_columns |= not others_follow(
-                dual_equations(program, loose), -program.c, columns, dual.spanning
-            )
+            rounded = not others_follow(dual_equations(program, loose), -program.c, columns, dual.spanning)
+            self.rounded_columns |= rounded and all(sides)
+            self.may_be_tilted |= rounded
         yield
         reduced = _part(_with_equalities(self._scaled, tight), rows, columns)
         if tight.any() or not (rows.all() and columns.all()):

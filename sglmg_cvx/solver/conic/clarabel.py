@@ -50,7 +50,8 @@ def call_clarabel(
     """Minimise x'Px / 2 + c'x subject to Ax + s = b, with s in the cones. P may be None."""
     P = sparse.csc_array((len(c), len(c))) if P is None else sparse.triu(P, format="csc")
     failure = Outcome(FAILED, np.full(len(c), np.nan), np.full(len(b), np.nan), np.full(len(b), np.nan))
-    if not all(np.isfinite(values).all() for values in (P.data, c, A.data)) or np.isnan(b).any():
+    finite = all(np.isfinite(values).all() for values in (P.data, c, A.data)) and not np.isnan(b).any()
+    if not (finite and len(c)):
         return failure
     settings = clarabel.DefaultSettings()
     factorisation = "qdldl" if A.nnz < _MANY_NONZEROS else "auto"
