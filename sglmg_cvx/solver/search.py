@@ -101,7 +101,11 @@ class Search:
             newton = starts.from_null(problem, lam)
             yield newton.fit(lam), lam, "newton"
 
-        # 3. Clarabel on the groups that matter where Newton ended.
+        # 3. The null model, if it fits y to rounding. `lambda_max` is then rounding too.
+        if null.fit is not None and lam > 0 and null.deviance < 1e-6 * null.scale:
+            yield null.fit, math.inf, "newton"
+
+        # 4. Clarabel on the groups that matter where Newton ended.
         cones = problem.data.loss.conic_size
         if cones is not None and cones * len(newton.newton.beta) <= settings.CONIC_LAST_RESORT_CELLS:
             yield from self._from_clarabel(

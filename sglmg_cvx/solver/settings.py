@@ -42,18 +42,19 @@ CHORD_CONTRACTION = 0.08  # each step with old factors must be this much shorter
 # The line search.
 UNSEEN_ERROR = 1e-8  # the merit cannot resolve a shorter step, so it is taken on trust
 MERIT_NOISE = 1e-14
-SUFFICIENT_DECREASE = 1e-4
+SUFFICIENT_DECREASE = 0.02
 BACKTRACKING = 0.4
 MOST_BACKTRACKS = 60
 
 # The Newton system.
 DAMPING = 1e-12  # of the Hessian in t, which is singular where t is not unique
 STRONG_DAMPING = 1e-6  # after a stall
-COLUMN_DAMPING = 1e-11  # of columns that only a kink or a bound holds, which may be dependent
+COLUMN_DAMPING = 1e-13  # of columns that only a kink or a bound holds, which may be dependent
 RIGID = 1e30  # a column with z = 0 gets this many times its curvature as 1 / z
 STIFFEST_BY_ROWS = 1e9  # past this z H, the system over the rows loses too many digits
 SMALLEST_PIVOT = 1e-9  # relative to its diagonal entry; below it, QR takes over from Cholesky
 MOST_QR_MULTIPLICATIONS = 2e9  # about half a second
+MOST_GRAM_COLUMNS = 500  # of an X whose Gram matrix is formed whole
 MOST_EXCHANGES = 8  # of blocks of multipliers, before a method that cannot cycle takes over
 MOST_FACES = 200  # of a box, for one step
 

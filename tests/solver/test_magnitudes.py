@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 import sglmg_cvx as sg
 from tests.base_data import PATH, X, base_problem, checked_fit, response
@@ -100,3 +101,18 @@ def test_one_column_of_large_scale_needs_no_more_than_float64():
     raw = np.column_stack([np.exp(10 + X[:, 0]), X[:, 1:8] > 0])
     path = sg.solve_path(base_problem("poisson", X=raw, graph=None), n_lams=12, min_ratio=1e-7)
     assert {solution.witness.dtype for solution in path} == {np.dtype(float)}
+
+
+def test_a_first_step_that_overshoots_into_a_flat_stretch_of_the_loss():
+    labels, offset = np.arange(9) % 3, 50.0 * np.sign(X[:9, :3])
+    solution = sg.solve(sg.Problem(X[:9, :4], labels, family="multinomial", offset=offset), 10.0)
+    shares = softmax(solution.intercept + offset, axis=1).mean(axis=0)
+    assert_allclose(shares, 1 / 3, rtol=1e-10)
+
+
+def test_an_outlying_cell_on_a_tweedie_row_of_zero_takes_that_row_out():
+    table, y, others = X[:, :3].copy(), response("poisson", -X[:, 0]), np.arange(100) > 0
+    table[0, 0], y[0] = 9999999, 0
+    keywords = {"family": sg.Tweedie(1.5), "unpenalized": [0]}
+    without = sg.solve(sg.Problem(X[:, :3], y, sample_weight=others, **keywords), 0.01 / 0.99)
+    assert_allclose(sg.solve(sg.Problem(table, y, **keywords), 0.01).coef, without.coef, rtol=1e-7)

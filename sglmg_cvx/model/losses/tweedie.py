@@ -41,7 +41,7 @@ class Tweedie(LogLinkOfNonnegative):
 
     def _terms(self, eta: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
         rising, falling = self._rates
-        return exp(eta * rising), y * exp(eta * -falling)
+        return exp(eta * rising), y * exp(eta * (-falling * (rough(y) != 0)))  # no overflow where y is 0
 
     def loss(self, eta: Numbers, y: Numbers) -> Numbers:
         (rising, falling), (up, down) = self._rates, self._terms(eta, y)

@@ -51,7 +51,7 @@ class ImplicitColumns:
         weighted, uncentred = self.flat * weights, self.design.squares(weights)[self.sources]
         gram, across = weighted @ self.flat.T, self.design.transposed_times(weighted)[:, self.sources]
         centred = uncentred + ((gram @ self.overlap - 2 * across) * self.overlap).sum(axis=0)
-        return np.concatenate([gram.diagonal(), np.maximum(centred, 1e-14 * uncentred)])
+        return np.concatenate([gram.diagonal(), np.where(centred > 1e-14 * uncentred, centred, 0.0)])
 
 
 Columns = Array | ImplicitColumns  # one column of the model in each row

@@ -56,7 +56,8 @@ class WithPinnedColumns(Jacobian):
         self._unheld = (self.inverse_z == 0) & (np.arange(len(z)) >= work.n_flat)
         if work.ridge is not None:
             self._unheld &= work.ridge == 0
-        self.inverse_z[self._unheld] = settings.COLUMN_DAMPING * self.diagonal[self._unheld] + 1e-290
+        sizes = np.where(self.diagonal > 0, self.diagonal, self.diagonal.max(initial=0.0) or 1.0)
+        self.inverse_z[self._unheld] = settings.COLUMN_DAMPING * sizes[self._unheld]
         self.moving = np.zeros(len(z) + 1, dtype=bool)  # equal to no mask of the columns
 
     def solve_in_box(self, rhs: Array, low: Array, high: Array) -> tuple[Array, Array]:

@@ -243,6 +243,8 @@ class Newton:
             terms = math.sqrt(self.scale) * math.sqrt(self.scale + self.jacobian.diagonal @ self.beta**2)
             before += settings.MERIT_NOISE * (abs(before) + abs(self.loss.saturated) + terms)
         length, n_free = 1.0, self.work.n_free
+        if most_trials > 1 and error > 2:  # the merit cannot fall by more than its excess
+            length = min(1.0, 4 * max(self.scale, before - self.loss.saturated) / abs(step.slope))
         for _ in range(most_trials):
             # 1. The trial point.
             t = self.t + length * step.t

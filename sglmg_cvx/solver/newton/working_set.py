@@ -10,6 +10,7 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.model.groups import Groups
 from sglmg_cvx.model.losses.contract import Hessian
+from sglmg_cvx.solver import settings
 from sglmg_cvx.solver.newton.column_terms import ColumnTerms
 from sglmg_cvx.solver.newton.columns import Columns
 from sglmg_cvx.solver.newton.coordinates import Coordinates
@@ -50,7 +51,7 @@ class WorkingSet:
         if (
             coordinates.loss.quadratic
             and isinstance(coordinates.columns, np.ndarray)
-            and width <= min(n, 4 * len(index))
+            and width <= min(n, 4 * len(index), settings.MOST_GRAM_COLUMNS)
         ):
             work._gram = coordinates.hessian, coordinates.gram.take(index, 0).take(index, 1)
         return work

@@ -62,7 +62,11 @@ class ArbStep:
         # 1. The step in beta at fixed t. A free column's equation is H step = g, so its z counts as 1.
         work, penalised, moving = self.work, np.arange(len(beta)) >= self.work.n_free, 1.0 * ~pinned
         z = z + 1.0 * ~penalised
-        system = midpoints(self.hessian * (z * moving)[:, None] + np.diag(1.0 * (penalised | pinned)))
+        damping = (
+            self.hessian.diagonal() * arb(2) ** (-ctx.prec // 2) + arb(2) ** -ctx.prec
+        )  # of dependent columns
+        diagonal = np.where(penalised | pinned, 1.0, damping if work.terms else 0.0)
+        system = midpoints(self.hessian * (z * moving)[:, None] + np.diag(diagonal))
         still = _solve(system, midpoints((z * g - beta * (1.0 * penalised)) * moving)[:, None])
         if len(t) == 0:
             return midpoints(beta + still[:, 0]), t

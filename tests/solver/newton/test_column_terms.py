@@ -114,3 +114,9 @@ def test_the_box_step_meets_its_optimality_conditions(seed, rank, size):
     with np.errstate(all="ignore"):
         step = minimise_in_box(pull, low, high, solve, matrix.__matmul__, np.ones(size, dtype=bool))
     assert_allclose(np.clip(step + pull - matrix @ step, low, high), step, rtol=0, atol=1e-6)
+
+
+def test_a_bounded_constant_column_beside_the_intercept_does_not_upset_the_precise_steps():
+    problem = sg.Problem(np.c_[np.ones(100), X[:, :5]], Y, bounds=(-2, 2), unpenalized=[0])
+    without = sg.solve(sg.Problem(X[:, :5], Y), 0.1)
+    assert float(sg.enclose(sg.solve(problem, 0.1)).objective) == pytest.approx(without.objective, rel=1e-14)
