@@ -12,12 +12,12 @@ from numpy import ndarray as Array
 
 from sglmg_cvx.errors import InputError
 from sglmg_cvx.norm.dual_problem import DualProblem
+from sglmg_cvx.solver.newton.box import strongest
 from sglmg_cvx.solver.newton.orthant import OrthantStep
 from sglmg_cvx.solver.settings import ROUNDING
 
 FULL_PRECISION = 1e-13
 MOST_ACTIVE_GROUPS = 6000
-_FEWEST_NEWCOMERS = 20
 _LARGEST_DENSE_BLOCK = 200_000
 _LARGEST_FALL = 0.45  # a step always descends if no column's cover falls by half
 
@@ -45,9 +45,7 @@ def newton_step(dual: DualProblem, tau: Array, excess_load: Array, tie: float = 
     """The projected Newton step on the active groups and the most overloaded others."""
     cover, active = dual.cover(tau), np.flatnonzero(tau)
     newcomers = np.flatnonzero((tau == 0) & (excess_load > tie))
-    room = max(_FEWEST_NEWCOMERS, len(active) // 2)
-    if len(newcomers) > room:
-        newcomers = newcomers[np.argpartition(-excess_load[newcomers], room)[:room]]
+    newcomers = newcomers[strongest(excess_load[newcomers], len(active))]
     chosen = np.concatenate([active, newcomers])
     hessian = _gram(dual, chosen, dual.b / cover * np.sqrt(2 / cover))
     step = np.zeros(len(tau))

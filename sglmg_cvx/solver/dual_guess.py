@@ -183,7 +183,10 @@ def _stationary_columns(data: Data, kind: type[Balls], lam: float, coef: Array, 
     pressed = ((coef == penalty.upper[columns]) & (g > noise)) | (
         (coef == penalty.lower[columns]) & (g < -noise)
     )
-    return columns[~pressed.all(axis=0)]
+    # In a finite box, a tiny g costs little as it is. Removing it could push a residual out of its domain.
+    widths = penalty.upper[columns] - penalty.lower[columns]
+    boxed = np.abs(rough(g)) * widths < 1e-14 * loss.unit
+    return columns[~(pressed | boxed).all(axis=0)]
 
 
 def _column_terms(

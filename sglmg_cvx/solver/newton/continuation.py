@@ -122,7 +122,7 @@ class Continuation:
         newton, near = self.newton, ratios > settings.NEARLY_TIGHT
         near[kept] = False
         newcomers = near.nonzero()[0]
-        wanted = np.concatenate([kept, newcomers[strongest(ratios[newcomers], np.count_nonzero(newton.t))]])
+        wanted = np.concatenate([kept, newcomers[strongest(ratios[newcomers], len(newton.active))]])
 
         # Gathering columns takes time, so keep a set that holds all those and few others.
         present = np.zeros(len(ratios), dtype=bool)
