@@ -6,6 +6,7 @@ import argparse
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -24,12 +25,13 @@ def run(title: str, cases: Iterable[Case], options: argparse.Namespace) -> bool:
     results = Parallel(options.jobs, return_as="generator_unordered")(
         delayed(judge)(case, options.tools, options.share) for case in cases
     )
-    for result in tqdm(results, desc=title, disable=None):
-        for tool, verdict in {"solve": result, **result.tools}.items():
-            by_tool[tool].append(verdict)
-            if verdict.outcome.isupper():
-                tqdm.write(f"{verdict.outcome} {tool}, {verdict.name}\n  {verdict.detail}")
-                sys.stdout.flush()
+    with suppress(KeyboardInterrupt):  # what was done so far is still summed up
+        for result in tqdm(results, desc=title, disable=None):
+            for tool, verdict in {"solve": result, **result.tools}.items():
+                by_tool[tool].append(verdict)
+                if verdict.outcome.isupper():
+                    tqdm.write(f"{verdict.outcome} {tool}, {verdict.name}\n  {verdict.detail}")
+                    sys.stdout.flush()
 
     slowest, passed = max(by_tool["solve"], key=lambda verdict: verdict.seconds), True
     print(f"{title}: worst relative gap {max(verdict.relative_gap for verdict in by_tool['solve']):.2g}")
