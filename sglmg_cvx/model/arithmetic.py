@@ -218,11 +218,11 @@ def where(mask: Array, chosen: Numbers, other: Any) -> Numbers:
 
 def split(values: Array, largest: Array, bits: int) -> tuple[Array, Array]:
     """values = head + tail exactly. Heads that share `largest` are integers below 2^bits times one power
-    of 2, so that sums of them have no rounding."""
+    of 2, so that sums of them have no rounding. They are NaN if `largest` is not finite."""
     exponent = np.maximum(np.frexp(largest)[1], -400)
     head = values * np.ldexp(1.0, bits - exponent)
     np.trunc(head, out=head)
-    head *= np.ldexp(1.0, exponent - bits)
+    head *= np.where(largest < np.inf, np.ldexp(1.0, exponent - bits), np.nan)
     return head, values - head
 
 

@@ -134,6 +134,26 @@ def test_cancellation_that_plain_floats_get_wrong_agrees_with_arb():
         assert not FloatBalls(a @ b).to_arb()[0, 0].contains(reference)
 
 
+@pytest.mark.parametrize("rows", [[2, 0, 1], [0, 0, 1]], ids=["unsorted", "repeated"])
+def test_a_sparse_product_holds_in_any_order_of_storage(rows):
+    matrix = sparse.csc_array(([1.0, 1e8, 3.0], rows, [0, 3]), shape=(3, 1))
+    dense = matrix.toarray()
+    product = FloatBalls(np.ones((1, 3)), np.array([[1.0, 0.0, 0.0]])) @ matrix
+    assert holds(product, exact(np.array([[2.0, 1.0, 1.0]])) @ exact(dense))
+    assert (matrix.toarray() == dense).all()
+
+
+@pytest.mark.parametrize("lost", [np.nan, np.inf])
+def test_an_undecided_entry_leaves_no_false_sum_of_the_others(lost):
+    balls = FloatBalls([[1e17, 1.0, -1e17, lost]])
+    with np.errstate(all="ignore"):
+        sums = (
+            balls.range_sums(np.array([0]), np.array([3])),
+            balls @ sparse.csc_array([[1.0], [1.0], [1.0], [0.0]]),
+        )
+    assert all(np.isnan(ball.mid).all() or holds(ball, 1) for ball in sums)
+
+
 def test_overflow_proves_nothing():
     with np.errstate(all="ignore"):
         huge = FloatBalls([[1e200]])

@@ -50,8 +50,16 @@ def _split_columns(matrix: Any, bits: int) -> tuple[Any, Any]:
     counts, largest = np.diff(matrix.indptr), np.zeros(matrix.shape[1])
     largest[counts > 0] = np.maximum.reduceat(np.abs(matrix.data), matrix.indptr[:-1][counts > 0])
     head, tail = split(matrix.data, largest.repeat(counts), bits)
-    pattern = (matrix.indices, matrix.indptr)
-    return sparse.csc_array((head, *pattern), matrix.shape), sparse.csc_array((tail, *pattern), matrix.shape)
+    return _with_entries(matrix, head), _with_entries(matrix, tail)
+
+
+def _with_entries(matrix: sparse.csc_array, entries: Array) -> sparse.csc_array:
+    return sparse.csc_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _sizes(matrix: Any) -> Any:
+    """SciPy's `abs` would sort the indices in place, and other matrices share them."""
+    return _with_entries(matrix, np.abs(matrix.data)) if sparse.issparse(matrix) else np.abs(matrix)
 
 
 class FloatBalls(Arithmetic):
@@ -199,7 +207,7 @@ class FloatBalls(Arithmetic):
         right_head, right_tail = _split_columns(right, bits)
         mid = left_head @ right_head + (left_head @ right_tail + left_tail @ right)
         left_slack = np.abs(left_tail) if self.rad is None else np.abs(left_tail) + self.rad / gamma
-        rad = gamma * (left_size @ abs(right_tail) + left_slack @ abs(right))
+        rad = gamma * (left_size @ _sizes(right_tail) + left_slack @ _sizes(right))
         if right_rad is not None:
             rad += (left_size + self._radius) @ right_rad
         return FloatBalls(mid, _outward(_rounding(mid, rad), terms))
