@@ -34,6 +34,10 @@ class DualGuess:
     column_terms: Array | None  # a, on the penalised columns
     most_shrinking: float | arb  # the most weight that a level tangent will get, against 1 for the others
 
+    def __post_init__(self) -> None:
+        if self.spanned.dtype == bool or self.basis.dtype != bool:  # NumPy would read either as the other
+            raise TypeError("spanned must hold positions, and basis must be a mask")
+
 
 def lower_bound(
     data: Data, kind: type[Balls], lams: Array, guess: DualGuess, ridges: Array | None = None

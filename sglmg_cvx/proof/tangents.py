@@ -6,6 +6,8 @@ height = L(e) + sum(v r e). So does any average of tangents, with the same avera
 
 from __future__ import annotations
 
+import numpy as np
+
 from sglmg_cvx.model.arithmetic import B
 from sglmg_cvx.model.losses.contract import Loss
 from sglmg_cvx.proof.orthogonal import Basis, correction
@@ -24,7 +26,7 @@ def orthogonal_tangent(loss: Loss, basis: Basis, points: B, step: B, spare: B | 
     if spare is not None:
         r = r.widened(spare)
     if points.shape[1] == 1:
-        return r, height
+        return r, height.only_where(np.array(basis.columns.size == 0))
 
     # 2. Tangent k gets the share c_k / step, which moves r by -c_k (r_0 - r_k) / step.
     changes = residuals[:, :1] - residuals[:, 1:]

@@ -91,6 +91,22 @@ def test_a_basis_that_does_not_span_the_flat_columns_is_refused(name):
     assert lower(best, guess_for(without)) == -math.inf
 
 
+def test_one_tangent_cannot_stand_for_a_basis():
+    """The tangent at 0 has the height log 2, and the best intercept does better."""
+    best = sg.solve(sg.Problem(np.zeros((4, 1)), [1, 1, 1, 0], family="probit"), 0.1)
+    assert lower(best, replace(guess_for(best), witness=np.zeros((1, 1, 4)))) <= best.objective
+
+
+def test_a_mask_and_positions_cannot_stand_for_each_other():
+    """The basis `[1]` has no false entry, yet it leaves out the intercept."""
+    best = sg.solve(sg.Problem([[1.0], [-1.0]], [3.0, 3.0]), 0.0)  # an exact fit
+    moves, whitening = np.array([[[0.5, -0.5]]]), np.ones((1, 1, 1))
+    guess = replace(guess_for(best), witness=np.full((1, 2), 3.0), moves=moves, whitening=whitening)
+    for wrong in ({"basis": np.array([1])}, {"spanned": np.array([True])}):
+        with pytest.raises(TypeError, match="mask"):
+            lower(best, replace(guess, **wrong))
+
+
 @pytest.mark.parametrize("name", ["gaussian", "probit"])
 def test_an_infeasible_residual_with_a_bad_shrinking_factor_is_refused(name, guesses_times):
     best = optimum(name)
