@@ -103,6 +103,15 @@ def test_each_cone_ends_where_it_should(cone, is_dual, inside, outside):
     assert not accepts(cone, outside, is_dual)
 
 
+def test_a_power_that_rounds_to_one_is_not_taken_for_a_second_order_cone():
+    """x^a t^(1 - a) >= t needs x >= t, however small a is."""
+    x, t = cp.Variable(), cp.Variable()
+    problem = cp.Problem(cp.Minimize(x), [cp.PowCone3D(x, t, t, 1e-17), t >= 1])
+    program = compile_problem(problem).program
+    empty = abs(program.A).sum(axis=1) == 0
+    assert primal(program, np.where(program.c == 1, 0.5, 2.0), empty) is None
+
+
 def test_powers_that_miss_one_are_not_taken_at_their_word():
     assert not accepts(([BASE, BASE, TAIL], [0.5, 0.5001]), [100, 100, 100.01], False)
 

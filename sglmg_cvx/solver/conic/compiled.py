@@ -111,7 +111,7 @@ def _rotated(table: sparse.csr_array, cones: Cones) -> tuple[sparse.csr_array, C
 
     Where a cone's first two rows differ only in signs, their sum and their difference are exact.
     """
-    first = np.flatnonzero(cones.power == 1)
+    first = np.flatnonzero((cones.power == 1) & (np.diff(cones.owner, prepend=-1) > 0))
     first = first[np.bincount(cones.owner)[cones.owner[first]] >= 3]
     first = first[cones.kind[first + 1] == TAIL]
     first = first[(abs(table[first]) != abs(table[first + 1])).sum(axis=1) == 0]
