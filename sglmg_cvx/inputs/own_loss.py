@@ -11,11 +11,12 @@ from sglmg_cvx.errors import InputError
 from sglmg_cvx.model.arithmetic import rough
 from sglmg_cvx.model.derivatives import differentiated
 from sglmg_cvx.model.losses import BaseFamily, Family
-from sglmg_cvx.proof.certificate import arithmetic
+from sglmg_cvx.proof.certificate import DEFAULT_BITS, arithmetic
 
 _MOST_VALUES_OF_Y = 24
 _DISTANCES = np.geomspace(1e-3, 1e4, 57)
 _AGREEMENT = 1e-9
+_LEVEL = 1e-6
 
 
 def check_own_family(family: BaseFamily, y: Array) -> None:
@@ -30,7 +31,7 @@ def check_own_family(family: BaseFamily, y: Array) -> None:
     y = y[np.unique(np.linspace(0, len(y) - 1, _MOST_VALUES_OF_Y).astype(int))]
     with arithmetic(None) as kind:
         try:
-            statistic, exact = family.statistic(y), family.statistic(kind(y))
+            statistic, exact = family.statistic(y.copy()), family.statistic(kind(y))
             lowest = family.lowest_eta(statistic)
             eta = _trial_etas(lowest)
             in_floats, in_balls = (
@@ -54,6 +55,7 @@ def check_own_family(family: BaseFamily, y: Array) -> None:
                 "a smooth loss. State a piecewise linear one in CVXPY, and prove it with sg.certify."
             )
         _require_agreement(family, lowest + np.array([[-0.5], [-0.01], [0.01], [0.5]]), statistic)
+    _require_floor(family, y, lowest)
 
 
 def _trial_etas(lowest: Array) -> Array:
@@ -71,6 +73,19 @@ def _require_convex(family: Family, y: Array, eta: Any, value: Any, slope: Any) 
                 f"The loss of {family} is not convex: for y = {y[i]:g}, it is below its tangent at eta = "
                 f"{rough(eta[at])[row, i]:.6g} when eta = {rough(eta[near])[row, i]:.6g}."
             )
+
+
+def _require_floor(family: Family, y: Array, lowest: Array) -> None:
+    """The scale is measured from each row's least loss. `arb` looks beyond it, where floats may overflow."""
+    with arithmetic(DEFAULT_BITS) as kind:
+        eta = lowest + np.outer([0, -1, 1], 1 + np.abs(lowest))
+        value = family.loss(kind(eta), family.statistic(kind(y)))
+        falls = (value[0] - value[1:] - (abs(value[0]) + 1) * _LEVEL).is_positive()
+    for i in np.flatnonzero(falls.any(axis=0))[:1]:
+        raise InputError(
+            f"The loss of {family} must be bounded below on every row; for y = {y[i]:g}, it still falls at "
+            f"eta = {lowest[i]:.6g}, so a gap has no scale. State the model in CVXPY, and use sg.certify."
+        )
 
 
 def _require_agreement(family: Family, eta: Array, y: Array) -> None:

@@ -80,6 +80,53 @@ def test_a_loss_that_cannot_be_proved_is_refused_with_the_reason(loss, message):
         problem_of("gaussian", family=family_of(loss))
 
 
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda eta, y: y * eta**2 / 2 - (1 - y) * eta,
+        lambda eta, y: y * exp(-eta) + (1 - y) * eta,
+        lambda eta, y: y * eta - log(eta),
+    ],
+    ids=["straight", "until floats overflow", "slowly"],
+)
+def test_a_loss_that_has_no_floor_on_some_row_is_refused(loss):
+    """The scale would be as large as the search went far, and any answer would pass for optimal."""
+    with pytest.raises(sg.InputError, match="must be bounded below on every row; for y = 0"):
+        problem_of("binomial", family=family_of(loss))
+
+
+@pytest.mark.parametrize(("name", "factor"), [("poisson", 40.0), ("gamma-log", 1e20)])
+def test_a_large_response_gets_the_scale_of_ours(name, factor):
+    y = problem_of(name).y * factor
+    ours, theirs = (problem_of(name, y=y, **own) for own in ({}, {"family": family_of(RESTATED[name])}))
+    assert theirs.null_model.scale == pytest.approx(ours.null_model.scale, rel=1e-6)
+
+
+def test_an_audit_does_not_trust_the_search_for_the_least_loss():
+    class Misplaced(sg.Family):
+        def loss(self, eta, y):
+            return (y - eta) ** 2 / 2
+
+        def lowest_eta(self, y):
+            return y + 1e-3
+
+    problem = sg.Problem([[1.0], [-1.0]], [2.0, -2.0], family=Misplaced())
+    best = sg.solve(problem, 0.0)
+    report = sg.audit(problem, 0.0, [2.5], 0.0, reference=best)
+    assert report.excess_lower <= 0.125 <= report.excess_upper
+
+
+def test_a_statistic_that_works_in_place_is_applied_once():
+    class Doubled(Gaussian):
+        def statistic(self, y):
+            y *= 2
+            return y
+
+    problem = sg.Problem(np.zeros((3, 1)), [0.0, 2.0, 9.0], family=Doubled(), sample_weight=[1, 1, 0])
+    proved = sg.solve(problem, 0.1).certificate
+    assert proved.lower <= 2.0 <= proved.upper
+
+
 def test_a_wrong_conjugate_is_refused():
     class TooSmall(Poisson):
         def conjugate(self, r, y):

@@ -112,7 +112,9 @@ class Excess:
                 optimum = self.optima[i]
                 require_ordered(optimum.least, high)
                 lower = math.inf if low == INFINITE else float_below(low - optimum.most)
-                upper = min(float_above(high - optimum.least), float_above(high - optimum.saturated))
+                upper = float_above(high - optimum.least)
+                if self.solutions[i].problem.data.loss.infimum_is_proved:
+                    upper = min(upper, float_above(high - optimum.saturated))
                 self.lower[i], self.upper[i] = max(self.lower[i], lower), min(self.upper[i], upper)
                 require_ordered(self.lower[i], self.upper[i])
 

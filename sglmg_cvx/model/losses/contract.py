@@ -53,6 +53,7 @@ class Loss(ABC):
     """
 
     has_conjugate = False
+    infimum_is_proved = True  # if not, it may only size the scale
     separable = False  # L adds up one convex term for each entry of eta
     needs_negative_eta = False  # L is infinite unless every eta is below 0
     invariant_parts: Array | None = None  # labels from 0: L ignores a constant added to the etas of a label

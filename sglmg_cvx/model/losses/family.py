@@ -142,7 +142,7 @@ class Family(BaseFamily):
             for trial in (y + 0.0, *np.outer([0.0, -1.0, 1.0], np.ones(len(y)))):
                 eta = np.where(np.isfinite(slope), eta, trial)
                 slope = self._slope(eta, y)
-            step, level = np.ones(len(y)), 1e-20 * np.abs(slope)
+            step, level = np.maximum(1e-9 * np.abs(eta), 1.0), 1e-20 * np.minimum(np.abs(slope), 1.0)
             for _ in range(2500):
                 # Walk downhill, with a step that doubles until it overshoots and then halves.
                 trial = eta - np.sign(slope) * step

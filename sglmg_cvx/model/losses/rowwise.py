@@ -41,7 +41,7 @@ class RowLoss(Loss):
 
     def __init__(self, family: Family, y: Array, weights: Array | None, responses: int = 1) -> None:
         super().__init__(family, y, weights, responses)
-        self.statistic = family.statistic(y)  # rounded; balls derive their own
+        self.statistic = family.statistic(y.copy())  # rounded; balls derive their own from y
         self.needs_negative_eta, self.quadratic = family.needs_negative_eta, family.quadratic
 
     def _y(self, kind: Numbers) -> Numbers:
@@ -150,6 +150,8 @@ class UserLoss(RowLoss):
     A subclass of one of ours inherits closed forms that its own changes may have made false.
     """
 
+    infimum_is_proved = False
+
     def __init__(self, family: Family, y: Array, weights: Array | None, responses: int = 1) -> None:
         super().__init__(family, y, weights, responses)
         self.needs_negative_eta = self.quadratic = False
@@ -172,7 +174,7 @@ class UserLoss(RowLoss):
         return self.family.loss(self._lowest, self.statistic)
 
     def infimum(self, kind: Numbers) -> Numbers:
-        """This one is found by a search, and may be a little too large. It only sizes the scale."""
+        """This one is found by a search, and may be too large. It only sizes the scale."""
         return self.value(like(kind, self._lowest))
 
     def level_tangent(self, kind: Numbers) -> tuple[Numbers, Numbers]:
