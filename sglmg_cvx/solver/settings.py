@@ -66,6 +66,8 @@ SECONDS_PER_ITERATION = 1e-4
 TYPICAL_ITERATIONS = 100  # that one factorisation saves
 MOST_ITERATIONS = 5_000
 ROUGHEST_ACCURACY, FINEST_ACCURACY = 1e-2, 1e-4  # of one solve; between them it follows Newton's error
+MOST_SETBACKS = 2  # after so many failed steps, the solves are careful
+CAREFUL_ACCURACY = 1e-8
 MOST_FACTORED_CELLS = 40_000_000  # in any one dense matrix
 FEW_CELLS = 200_000  # a working set this small is gathered densely, however sparse X is
 

@@ -116,3 +116,12 @@ def test_an_outlying_cell_on_a_tweedie_row_of_zero_takes_that_row_out():
     keywords = {"family": sg.Tweedie(1.5), "unpenalized": [0]}
     without = sg.solve(sg.Problem(X[:, :3], y, sample_weight=others, **keywords), 0.01 / 0.99)
     assert_allclose(sg.solve(sg.Problem(table, y, **keywords), 0.01).coef, without.coef, rtol=1e-7)
+
+
+def test_a_shift_of_the_columns_only_moves_the_multinomial_intercepts():
+    labels, table = np.digitize(response("gaussian"), [-1, 1]), np.round(X[:, :5] * 64) / 64
+    plain, shifted = (
+        sg.solve(sg.Problem(table + x, labels, family="multinomial", l1_weights=0.3), 0.01, method="newton")
+        for x in (0, 1e8)
+    )
+    assert_allclose(shifted.coef, plain.coef, rtol=1e-6)

@@ -103,10 +103,13 @@ class Coordinates:
             self._whitening = np.linalg.inv(np.linalg.qr((flat * np.sqrt(v)).T, mode="r"))
             flat[:] = self._whitening.T @ flat
         if not dense:
-            overlap = design.transposed_times(basis * v)[:, self.rest]
+            removed = basis
+            if self.data.loss.invariant_parts is not None:  # the loss ignores at least a constant
+                removed = np.vstack([basis, np.full(len(v), v.sum() ** -0.5)])
+            overlap = design.transposed_times(removed * v)[:, self.rest]
             self._shift = np.append(self._shift, overlap[:first].sum(axis=0))
-            self._overlap = overlap[first:]
-            return basis, ImplicitColumns(basis, design, self.rest, overlap)
+            self._overlap = overlap[first : self.n_flat]
+            return basis, ImplicitColumns(removed, self.n_flat, design, self.rest, overlap)
         if len(flat):
             self._overlap = (flat * v) @ rest.T
             rest -= self._overlap.T @ flat

@@ -15,6 +15,7 @@ from scipy.sparse.linalg import splu
 
 from sglmg_cvx.model.losses.contract import Hessian
 from sglmg_cvx.solver import settings
+from sglmg_cvx.solver.newton.box import minimise_in_box
 from sglmg_cvx.solver.newton.cholesky import factor, solve_with
 from sglmg_cvx.solver.newton.jacobian import Jacobian, inverse_of, overlaps
 from sglmg_cvx.solver.newton.working_set import WorkingSet
@@ -98,9 +99,24 @@ class Iterative(Jacobian):
                 moving, in_t < -t, pull + self.work.groups.sums(g * in_g) > self._extra @ in_t
             )
             if not misplaced.any():
-                break
+                return in_t, in_beta, in_g
             moving ^= misplaced
-        return np.maximum(in_t, -t), in_beta, in_g
+        if self._accuracy > settings.CAREFUL_ACCURACY:
+            return np.maximum(in_t, -t), in_beta, in_g
+
+        # Clipping them has not been enough, so take the method that cannot cycle.
+        def response(in_t: Array) -> tuple[Array, Array]:
+            return self.solve(self.inverse_z * self.work.groups.spread(in_t) * g)
+
+        in_t = minimise_in_box(
+            pull,
+            -t,
+            np.full(len(t), np.inf),
+            lambda moving, rhs: self._step_on(moving, rhs, 0 * t, 0 * g)[0],
+            lambda step: self._extra @ step - self.work.groups.sums(g * response(step)[1]),
+            t == 0,
+        )
+        return in_t, *response(in_t)
 
     def _step_on(self, moving: Array, pull: Array, t: Array, guess: Array) -> tuple[Array, Array]:
         """The changes in t and beta that send every other multiplier to zero, from a guess at the latter."""

@@ -43,6 +43,7 @@ class Newton:
         self.coordinates, self.loss, self.scale = coordinates, coordinates.loss, scale
         self.damping, self.unit = settings.DAMPING, 1.0
         self.accuracy: float | None = settings.ROUGHEST_ACCURACY  # of conjugate gradients; None for factors
+        self._setbacks = 0  # full steps that failed, less those that worked since
         self._offset = coordinates.offset if coordinates.offset.any() else None
         self._use(start.t.nonzero()[0], start.beta - self._origin(), start.t)
         self.eta = self.eta_at(self.beta)
@@ -135,7 +136,9 @@ class Newton:
             self.accuracy = None
             return self._advance(lam, refactor=True)
         if self.accuracy:
-            self.accuracy = min(max(error, settings.FINEST_ACCURACY), settings.ROUGHEST_ACCURACY)
+            careful = self._setbacks >= settings.MOST_SETBACKS
+            usual = min(max(error, settings.FINEST_ACCURACY), settings.ROUGHEST_ACCURACY)
+            self.accuracy = settings.CAREFUL_ACCURACY if careful else usual
         return error
 
     def _advance(self, lam: float, refactor: bool) -> float:
@@ -167,6 +170,8 @@ class Newton:
             lam, still, left, slack, np.maximum(2 * ratio * ratio / (1 + ratio), 1e-3), self.t
         )
         error = self._search(lam, longer, pieces, 1)
+        if refactor:
+            self._setbacks = self._setbacks + 1 if error == math.inf else max(self._setbacks - 1, 0)
         if error < math.inf or not refactor:
             return error
 
@@ -257,6 +262,8 @@ class Newton:
             if pieces:
                 beta, unclipped = pieces.clip(beta, full_step=length == 1 and not curve), beta
                 move = move + (beta - unclipped)
+                # A step that is short in the merit's norm may still go far along a tie, and be cut there.
+                error = max(error, math.sqrt(self.jacobian.diagonal @ (beta - unclipped) ** 2 / self.scale))
             beta[n_free:] *= z[n_free:] > 0
             eta = self.eta_at(beta)
 

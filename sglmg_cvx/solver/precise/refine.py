@@ -154,11 +154,34 @@ class _PreciseState:
         if self.arb_step is None:
             self._step_in_floats(mismatch, g, slack, size, np.flatnonzero(stiff), pieces, unused)
         else:
-            self.beta, self.t = self.arb_step(self.beta, self.t, z, g, self.bound, pinned)
+            self._step_in_arb(z, g, pieces, pinned)
         if pieces:
             self.beta = to_arb(pieces.clip(self.beta, full_step=False))
         self.beta[work.unused(work.groups.spread(1.0 * (self.t > 0)))] = arb(0)
         return float(size.log()) / math.log(2)
+
+    def _step_in_arb(self, z: Array, g: Array, pieces: Pieces | None, pinned: Array) -> None:
+        """Such a step may go far along a near tie, so it stops at the first kink or bound that it meets."""
+        assert self.arb_step is not None
+        while True:
+            beta, t = self.arb_step(self.beta, self.t, z, g, self.bound, pinned)
+            ends = beta if pieces is None else to_arb(pieces.clip(beta, full_step=False))
+            crossing = np.flatnonzero((ends != beta) & ~pinned)
+            stuck = crossing[ends[crossing] == self.beta[crossing]]
+            if len(stuck) == 0:
+                break
+            pinned[stuck] = True
+            for k in stuck[z[stuck] > 0]:
+                g[k] = (self.beta[k] / z[k]).mid()
+        if len(crossing):
+            lengths = midpoints((ends - self.beta)[crossing] / (beta - self.beta)[crossing])
+            length, first = lengths.min(), crossing[np.argmin(lengths)]
+            beta, t = (
+                midpoints(self.beta + (beta - self.beta) * length),
+                midpoints(self.t + (t - self.t) * length),
+            )
+            beta[first] = ends[first]
+        self.beta, self.t = np.where(pinned, self.beta, beta), t
 
     def _step_in_floats(
         self,
