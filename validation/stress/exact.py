@@ -69,7 +69,6 @@ class ExactProblem(Columns):
     def __init__(self, problem: sg.Problem, lam: float) -> None:
         super().__init__(problem, lam)
         self.lam, self.loss = mpf(lam), exact_loss(problem)
-        self.resolution = 1e-14  # Newton's steps leave out directions with a smaller root of the curvature
 
     def eta(self, beta: Array) -> Array:
         used = np.flatnonzero(beta)
@@ -111,7 +110,7 @@ class ExactProblem(Columns):
             return witness
         triangle = np.linalg.qr(self.loss.root(witness, columns), mode="r")
         sizes = np.linalg.norm(triangle, axis=0) + 1e-300
-        inverse = np.linalg.pinv(triangle / sizes, rcond=self.resolution) / sizes[:, None]
+        inverse = np.linalg.pinv(triangle / sizes, rcond=1e-14) / sizes[:, None]
         overlap = product(columns.T, self.loss.v * self._residual(witness)) - wanted[chosen]
         move = product(columns, product(inverse, product(inverse.T, overlap)))
         if isinstance(self.loss, RowByRow) and self.loss.witness_is_residual:
@@ -194,10 +193,11 @@ def contradiction(solution: sg.Solution) -> str | None:
         primal = problem.primal(solution.intercept, solution.coef, latent)
         witness, allowed = exact(solution.witness), proved.gap + 1e-12 * proved.scale
         dual, _ = problem.tangent(witness, beta, latent)
-        for resolution in (1e-14, 1e-7):  # a step along a nearly level direction can leave the domain
-            if not primal - dual <= allowed:
-                problem.resolution = resolution
-                dual, _ = problem.tangent(problem.sharpened(witness, beta, latent), beta, latent)
+        if not primal - dual <= allowed:
+            dual, _ = problem.tangent(problem.sharpened(witness, beta, latent), beta, latent)
+        if not primal - dual <= allowed:  # a step can leave the domain, and a column in a box needs none
+            problem.costless &= np.isinf(problem.upper - problem.lower)
+            dual, _ = problem.tangent(witness, beta, latent)
         rounding = mpf(10) ** (20 - DIGITS) * (abs(primal) + proved.scale)
         if not proved.lower - rounding <= primal <= proved.upper + rounding:
             return f"the objective {mp.nstr(primal, 20)} is outside [{proved.lower!r}, {proved.upper!r}]"
