@@ -34,7 +34,8 @@ def test_the_default_grid_reaches_the_small_columns(kind, settings, rows, y):
     )
     assert raw.coef_[:2].all()
     assert raw.alphas_[-1] < raw.alpha_
-    assert raw.cv_mean_.min() < 1.1 * scaled.cv_mean_.min()
+    # On 30 rows, standardising also changes the ordinary columns, by their noisy standard deviations.
+    assert raw.cv_mean_.min() < (1.05 if rows == 100 else 1.1) * scaled.cv_mean_.min()
 
 
 def test_a_lengthened_grid_gives_what_the_same_values_give_at_once():
