@@ -37,7 +37,7 @@ def _fits(falling: Sequence[Setting]) -> Iterator[Fit | None]:
         if null.fit is not None and lam >= null.lambda_max:
             yield null.fit if lam > 0 and null.fit.converged else None
             continue
-        if continuation is None or lam == 0:  # other columns are free at lam = 0
+        if continuation is None or lam == 0 != continuation.lam:  # other columns are free at lam = 0
             continuation = starts.from_null(problem, lam)
         continuation.newton.use_ridge_of(problem.coordinates(lam))
         fit = continuation.fit(lam)

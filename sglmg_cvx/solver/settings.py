@@ -15,6 +15,7 @@ CONIC_TIGHT_TOLERANCE = 1e-8  # when Clarabel is asked for, or is the last resor
 # From one lam to the next.
 SMALLEST_LAM_RATIO = 0.5  # a longer fall is walked in stages
 MOST_STAGES = 100
+MOST_FAILED_STAGES = 2  # then the rest are skipped
 STAGE_ERROR = 3e-2  # enough to go on to the next stage
 CELLS_PER_PROOF = 2_000_000  # rows plus columns, times the lams of a path that are proved together
 FEWEST_LAMS_PER_PROOF = 8

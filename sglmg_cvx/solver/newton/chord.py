@@ -32,14 +32,8 @@ def take_chord_steps(newton: Newton, lam: float, error: float) -> bool:
     active, lower = jacobian.orthant.factor_on(newton.t > 0)
     incidence, bounds = work.dense_incidence.take(active, 0), (lam * work.weights[active]) ** 2
     free, inverse_z, to_t = np.arange(len(newton.z)) < work.n_free, jacobian.inverse_z, 0.5 / newton.unit**2
-    beta, t, z, eta, g = (
-        newton.beta,
-        newton.t[active],
-        newton.z,
-        newton.eta,
-        newton.gradient(newton.r, newton.beta),
-    )
-    total, last, settled = 0.0, None, False
+    beta, t, z, eta = newton.beta, newton.t[active], newton.z, newton.eta
+    g, total, last, settled = newton.gradient(newton.r, beta), 0.0, None, False
     for _ in range(settings.MOST_STEPS):
         # 1. The step in beta at fixed t, and the step in t from the g that it leaves.
         mismatch = inverse_z * (z * g - beta)

@@ -41,10 +41,11 @@ class Continuation:
 
     def fit(self, lam: float) -> Fit:
         """Refine to full precision."""
-        newton, lams, converged = self.newton, [*self._stages(lam), lam], False
+        newton, lams, converged, failures = self.newton, [*self._stages(lam), lam], False, 0
         for stage in with_progress(lams, "fit", len(lams), slowing=True):
             if stage > lam:
-                self.approach(stage)
+                if failures < settings.MOST_FAILED_STAGES:
+                    failures += not self.approach(stage)
                 continue
             with suppress(np.linalg.LinAlgError):
                 converged = self._converge(lam, 0.0, settings.MOST_STEPS)
@@ -63,11 +64,14 @@ class Continuation:
         count = math.ceil((math.log(lam) - math.log(self.lam)) / math.log(settings.SMALLEST_LAM_RATIO))
         return np.geomspace(self.lam, lam, min(count, settings.MOST_STAGES) + 1)[1:-1]
 
-    def approach(self, lam: float) -> None:
-        """Refine just enough to go on to a smaller lam."""
-        with suppress(np.linalg.LinAlgError):
-            self._converge(lam, settings.STAGE_ERROR, settings.MOST_STEPS)
-            self._rescale(lam)
+    def approach(self, lam: float) -> bool:
+        """Refine just enough to go on to a smaller lam. True if that worked."""
+        try:
+            reached = self._converge(lam, settings.STAGE_ERROR, settings.MOST_STEPS)
+        except np.linalg.LinAlgError:
+            return False
+        self._rescale(lam)
+        return reached
 
     def _converge(self, lam: float, enough: float, most_steps: int) -> bool:
         newton, pace = self.newton, _Pace()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -56,10 +56,13 @@ class Coordinates:
 
         # 2. The loss. A quadratic one is taken about its fit on the basis, whose rounding would swamp steps.
         self.loss, self.offset, self.origin = data.loss, data.offset, np.zeros(self.n_flat)
+        self.hessian: Hessian | None = None  # if it is constant
         if data.loss.quadratic:
             self.origin = self.basis @ (data.v * data.loss.residual(data.offset))
             self.loss = data.loss.recentred(data.offset).recentred(self.origin @ self.basis)
             self.offset = np.zeros(len(data.offset))
+            self.hessian = self.loss.hessian(self.offset)
+            self.gram = cache(partial(self.hessian.gram, self.columns))  # type: ignore[arg-type]
 
         # 3. The groups.
         self._representative = roles.groups.representatives(roles.weights)
@@ -75,16 +78,6 @@ class Coordinates:
         twin.data, twin.ridge = data, self._per_column(data.penalty.ridge, 0.0)
         return twin
 
-    @cached_property
-    def gram(self) -> Array:
-        """X'HX, for a quadratic loss and columns that are in memory."""
-        return self.hessian.gram(np.asarray(self.columns))
-
-    @cached_property
-    def hessian(self) -> Hessian:
-        """For a quadratic loss."""
-        return self.loss.hessian(self.offset)
-
     def _per_column(self, values: Array, on_flat: float) -> Array:
         return np.concatenate([np.full(self.n_flat, on_flat), values[self.rest]])
 
@@ -94,7 +87,8 @@ class Coordinates:
         dense = design.stored == design.shape[0] * design.shape[1]
         gathered = self.sources if dense else self.flat
         columns = np.ones((first + len(gathered), len(v)))
-        columns[first:] = design.columns(gathered).T
+        for block in np.array_split(np.arange(len(gathered)), 1 + columns.size // 2**21):
+            columns[first + block] = design.columns(gathered[block]).T  # in blocks, to spare a copy of X
         self._shift = self._centre(columns[first:])
 
         basis, flat, rest = columns[: self.n_flat], columns[first : self.n_flat], columns[self.n_flat :]

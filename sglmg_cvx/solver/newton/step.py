@@ -1,11 +1,4 @@
-"""Projected Newton on Proposition 1, for beta and t together, on a working set of groups.
-
-The steps descend on the jointly convex merit
-
-    loss + column terms + sum_k beta_k^2 / (2 z_k) + (lam^2 / 2) sum_j d_j^2 t_j,     z = E't,  t >= 0,
-
-whose minimum over t is the objective.
-"""
+"""Projected Newton steps on Proposition 1, for beta and t together. They descend on the merit of `State`."""
 
 from __future__ import annotations
 
@@ -22,7 +15,7 @@ from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.newton.iterative import SlowerThanFactors
 from sglmg_cvx.solver.newton.jacobian import Jacobian
 from sglmg_cvx.solver.newton.linearisation import WithPinnedColumns, linearise
-from sglmg_cvx.solver.newton.working_set import WorkingSet
+from sglmg_cvx.solver.newton.state import State
 
 Curve = Callable[[float, Array], Array]  # the move in beta, from the length of a step and the z it reaches
 
@@ -36,97 +29,13 @@ class Step(NamedTuple):
     size: float  # its squared length in the merit's Hessian
 
 
-class Newton:
-    """Where Newton stands. Errors are relative to `scale`, about the objective less the saturated loss."""
-
+class Newton(State):
     def __init__(self, coordinates: Coordinates, start: Iterate, scale: float) -> None:
-        self.coordinates, self.loss, self.scale = coordinates, coordinates.loss, scale
-        self.damping, self.unit = settings.DAMPING, 1.0
+        super().__init__(coordinates, start, scale)
+        self.damping = settings.DAMPING
+        self.unit = 1.0  # a power of 2 by which g is divided in the Hessian in t
         self.accuracy: float | None = settings.ROUGHEST_ACCURACY  # of conjugate gradients; None for factors
         self._setbacks = 0  # full steps that failed, less those that worked since
-        self._offset = coordinates.offset if coordinates.offset.any() else None
-        self._use(start.t.nonzero()[0], start.beta - self._origin(), start.t)
-        self.eta = self.eta_at(self.beta)
-        self.r = self.loss.residual(self.eta)
-        self.hessian = coordinates.hessian if self.loss.quadratic else self.loss.hessian(self.eta, self.r)
-        self._smooth: float | None = None
-        self._last_step = self.eta, self.work, 0 * self.beta
-
-    # The working set.
-
-    def _use(self, chosen: Array, beta: Array, t: Array) -> None:
-        self.work = WorkingSet.of(self.coordinates, chosen)
-        self.beta, self.t = beta[self.work.index], t[chosen]
-        self.z = self.work.groups.spread(self.t)
-        self.jacobian: Jacobian | None = None
-
-    @property
-    def active(self) -> Array:
-        return self.work.chosen[self.t > 0]
-
-    def regroup(self, chosen: Array) -> None:
-        """Go on with these groups, which include every active one."""
-        self._use(chosen, *self._padded())
-
-    def use_ridge_of(self, coordinates: Coordinates) -> None:
-        """Go on in coordinates from `Coordinates.with_ridge_of`."""
-        if coordinates is not self.coordinates and coordinates.ridge is not None:
-            self.coordinates, self.work.ridge, self._smooth = (
-                coordinates,
-                coordinates.ridge[self.work.index],
-                None,
-            )
-
-    def _padded(self) -> tuple[Array, Array]:
-        beta, t = np.zeros(len(self.coordinates.columns)), np.zeros(len(self.coordinates.weights))
-        beta[self.work.index], t[self.work.chosen] = self.beta, self.t
-        return beta, t
-
-    def _origin(self) -> Array:
-        return np.concatenate([self.coordinates.origin, np.zeros(len(self.coordinates.rest))])
-
-    def iterate(self) -> Iterate:
-        beta, t = self._padded()
-        beta[: self.work.n_flat] += self.coordinates.origin
-        return Iterate(beta, t)
-
-    def ratios(self, lam: float, r: Array) -> Array:
-        """||g[N_j]|| / (lam d_j) for every group, in the working set or not, at this residual."""
-        coordinates, work = self.coordinates, self.work
-        g = coordinates.columns @ (self.loss.v * r)
-        if work.ridge is not None:
-            g[work.index] -= work.ridge * self.beta
-        if coordinates.terms:
-            beta, t = self._padded()
-            g = coordinates.terms.borne_by_groups(lam, beta, coordinates.groups.spread(t), g)
-        return coordinates.groups.norms(g) / (lam * coordinates.weights)
-
-    # The merit.
-
-    def eta_at(self, beta: Array) -> Array:
-        return beta @ self.work.columns if self._offset is None else beta @ self.work.columns + self._offset
-
-    def gradient(self, r: Array, beta: Array) -> Array:
-        """g: minus the gradient of the loss and the ridge term."""
-        g = self.work.columns @ (self.loss.v * r)
-        return g if self.work.ridge is None else g - self.work.ridge * beta
-
-    def _smooth_part(self, beta: Array, z: Array, eta: Array) -> float:
-        """The terms of the merit that do not depend on lam."""
-        n_free, ridge = self.work.n_free, self.work.ridge
-        value = self.loss.value(eta) + 0.5 * (beta[n_free:] @ (beta[n_free:] / (z[n_free:] + 1e-300)))
-        return value if ridge is None else value + 0.5 * (ridge * beta) @ beta
-
-    def _priced_part(self, lam: float, beta: Array, t: Array) -> float:
-        value = 0.5 * (lam * self.work.weights) ** 2 @ t
-        return value + self.work.terms.value(lam, beta) if self.work.terms else value
-
-    def merit(self, lam: float) -> float:
-        if self._smooth is None:
-            self._smooth = self._smooth_part(self.beta, self.z, self.eta)
-        return self._smooth + self._priced_part(lam, self.beta, self.t)
-
-    # One step.
 
     def advance(self, lam: float, refactor: bool) -> float:
         """Take one step. Returns its full length as an error, or infinity if nothing descends."""
@@ -279,13 +188,6 @@ class Newton:
                 return error
             length *= settings.BACKTRACKING
         return math.inf
-
-    def move_to(self, beta: Array, t: Array, eta_before: Array, move: Array) -> None:
-        """Take over a point from other steps, the last of which made this move from that eta."""
-        self.t, self.z, self._smooth = t, self.work.groups.spread(t), None
-        beta[self.work.n_free :] *= self.z[self.work.n_free :] > 0
-        self.beta, self.eta, self._last_step = beta, self.eta_at(beta), (eta_before, self.work, move)
-        self.r = self.loss.residual(self.eta)
 
     def _rebalance(self, lam: float) -> None:
         """Set t_j = ||W_j|| / (lam d_j). It always descends, and moves t by any number of magnitudes."""

@@ -48,12 +48,9 @@ class WorkingSet:
 
         # A constant Hessian is formed once for all columns, as soon as a good share of them is in use.
         width, n = coordinates.columns.shape
-        if (
-            coordinates.loss.quadratic
-            and isinstance(coordinates.columns, np.ndarray)
-            and width <= min(n, 4 * len(index), settings.MOST_GRAM_COLUMNS)
-        ):
-            work._gram = coordinates.hessian, coordinates.gram.take(index, 0).take(index, 1)
+        worthwhile = width <= min(n, 4 * len(index), settings.MOST_GRAM_COLUMNS)
+        if coordinates.hessian and worthwhile and isinstance(coordinates.columns, np.ndarray):
+            work._gram = coordinates.hessian, coordinates.gram().take(index, 0).take(index, 1)
         return work
 
     def keeping(self, mask: Array, hessian: Hessian) -> WorkingSet:

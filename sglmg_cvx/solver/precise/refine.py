@@ -21,6 +21,7 @@ from sglmg_cvx.solver.newton.coordinates import Coordinates, Iterate
 from sglmg_cvx.solver.newton.linearisation import WithPinnedColumns
 from sglmg_cvx.solver.newton.step import Newton, Step
 from sglmg_cvx.solver.precise.arb_step import ArbStep
+from sglmg_cvx.solver.progress import show_activity
 
 _DIVERGED = 1000  # a binary exponent
 _FAR = 1e30  # in lengths of the current step: a limit or a slack that it cannot reach
@@ -45,10 +46,8 @@ def refine_precisely(
     If `thorough`, a stall is followed by steps whose linear algebra is in `arb` too.
     """
     continuation = Continuation(coordinates, start, scale)
-    newton, rough = (
-        continuation.newton,
-        continuation.fit(lam),
-    )  # rounding a start can undo much of its accuracy
+    rough = continuation.fit(lam)  # rounding a start can undo much of its accuracy
+    newton = continuation.newton
     newton.accuracy, wanted = None, rough.iterate.t > 0
     ratios = newton.ratios(lam, newton.loss.residual_of(rough.witness))
     with precision(bits + settings.GUARD_BITS):
@@ -69,9 +68,8 @@ def refine_precisely(
 
             # 3. Rounding may have hidden a group that breaks Proposition 1.
             fit = state.result(converged)
-            ratios = newton.ratios(
-                lam, coordinates.data.loss.residual_of(ArbBalls(fit.witness)).mid.astype(float)
-            )
+            residual = coordinates.data.loss.residual_of(ArbBalls(fit.witness))
+            ratios = newton.ratios(lam, residual.mid.astype(float))
             if not (converged and (ratios[~wanted] > 1).any()):
                 return fit
 
@@ -99,6 +97,7 @@ class _PreciseState:
         """True if it converged."""
         best, stalls, full = math.inf, 0, bits + settings.GUARD_BITS
         while stalls < most_stalls:
+            show_activity()
             working = int(min(full, settings.BITS_AHEAD - min(best, 0)))
             with precision(working):
                 exponent = self.advance()
@@ -176,10 +175,8 @@ class _PreciseState:
         if len(crossing):
             lengths = midpoints((ends - self.beta)[crossing] / (beta - self.beta)[crossing])
             length, first = lengths.min(), crossing[np.argmin(lengths)]
-            beta, t = (
-                midpoints(self.beta + (beta - self.beta) * length),
-                midpoints(self.t + (t - self.t) * length),
-            )
+            beta = midpoints(self.beta + (beta - self.beta) * length)
+            t = midpoints(self.t + (t - self.t) * length)
             beta[first] = ends[first]
         self.beta, self.t = np.where(pinned, self.beta, beta), t
 
@@ -205,10 +202,8 @@ class _PreciseState:
             mismatch, _FAR * np.sqrt(jacobian.diagonal + jacobian.inverse_z) * math.sqrt(newton.scale)
         )
         if pieces and isinstance(jacobian, WithPinnedColumns):
-            low, high = (
-                _room(end, self.beta, size, unused, sign)
-                for end, sign in ((pieces.low, -1), (pieces.high, 1))
-            )
+            low = _room(np.where(unused, -np.inf, pieces.low), self.beta, size)
+            high = _room(np.where(unused, np.inf, pieces.high), self.beta, size)
             in_beta, in_g = jacobian.solve_in_box(rhs, low, high)
             pins = np.where(in_beta <= low, pieces.low, np.where(in_beta >= high, pieces.high, np.nan))
             pins[unused & (rough_g == 0)], in_g[~jacobian.moving] = 0.0, 0.0
@@ -236,9 +231,8 @@ class _PreciseState:
         )
 
 
-def _room(ends: Array, beta: Array, size: arb, unused: Array, sign: int) -> Array:
+def _room(ends: Array, beta: Array, size: arb) -> Array:
     """The distance from beta to these ends, in lengths of the current step."""
-    near = np.isfinite(ends) & ~unused
-    room = np.full(len(ends), sign * np.inf)
+    near, room = np.isfinite(ends), ends.copy()
     room[near] = ((ends[near] - beta[near]) / size).astype(float)
     return room
