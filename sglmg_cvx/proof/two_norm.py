@@ -51,6 +51,5 @@ def two_norm_bounds(
 
     # 4. Shrink r, u and w together until both dual norms are within their limits.
     room = [arb(limit) / dual_norm_above(x, groups, weights).to_arb()[0, 0] for x, limit in limited]
-    factor = min(1.0, *map(float_below, room))
-    r = (r * factor).only_where(np.array(factor >= 0))
+    r = r * max(0.0, min(1.0, *map(float_below, room)))
     return (-loss.conjugate(r) - loss.mean(r * data.offset)).to_arb()[0], upper

@@ -67,7 +67,7 @@ def test_two_norm_bounds_hold(bits, errors):
 def test_witnesses_that_promise_too_much_are_cut_back(bits):
     assert two_norm_bounds(10.0, 2.0, [-3.0, 3.0], 0.75, bits).lower <= 2.5
     assert two_norm_bounds(10.0, 2.0, [-3.0, 3.0], 0.75, bits, mu=0.0).lower <= 1.375
-    assert two_norm_bounds(10.0, 2.0, [-1.0, 1.0], np.nan, bits).lower == -np.inf
+    assert two_norm_bounds(10.0, 2.0, [-1.0, 1.0], np.nan, bits).lower <= 0
     # At this lam only the limit on each pull keeps the bound below the optimum, 1.
     null = Point(0.0, np.zeros(1), np.zeros(0, dtype=int), np.zeros(0))
     assert certify_point(TWO_POINTS, 100.0, null, np.array([-2.0, 2.0]), 1.0, bits).lower <= 1

@@ -5,6 +5,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import isotonic_regression
 
 import sglmg_cvx as sg
 from sglmg_cvx.solver.conic import bound_search, compiled
@@ -219,3 +220,9 @@ def test_an_optimum_that_is_not_attained_is_not_blamed_on_the_columns(capfd):
         sg.certify(least(cp.exp(t)))
     assert 0 < refusal.value.solution.upper < 1e-8
     assert capfd.readouterr().err == ""
+
+
+def test_a_long_cone_with_many_ties_still_descends():
+    y, fit = np.random.default_rng(0).standard_normal(150).round(), cp.Variable(150)
+    optimum = np.sum((isotonic_regression(y).x - y) ** 2)
+    assert holds(sg.certify(least(cp.sum_squares(y - fit), cp.diff(fit) >= 0), 1e-10), optimum, 1e-10)

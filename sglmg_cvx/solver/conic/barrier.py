@@ -53,6 +53,17 @@ class Barrier:
         exponential = np.where(y > 0, y * np.log(z / y) - x, np.nan)
         return np.concatenate([v[self.linear], product - length, exponential])
 
+    def against_curvature(self, v: Array, step: Array, dual: bool) -> Array:
+        """A move that gives each cone back the margin that this step loses to the boundary's curvature."""
+        here, ahead, behind = (self.margins(v + share * step, dual) for share in (0.0, 0.25, -0.25))
+        lost, move = np.zeros(self.count), np.zeros(len(v))
+        lost[self.ids] = np.nan_to_num(np.maximum(8 * (2 * here - ahead - behind), 0), posinf=0)
+        u = v[self.base]
+        product = self._sides(u / self.power if dual else u, v[self.tail])[0]
+        move[self.base] = u * (lost[self.norm_ids] / product)[self.of_base]
+        move[self.exp[1 if dual else 0]] = lost[self.owner[self.exp[0]]] * (1 if dual else -1)
+        return move
+
     def derivatives(self, s: Array, z: Array) -> tuple[Array, sparse.csr_array, Array]:
         """-grad F(s), G and signs. `G' diag(signs) G` is each cone's Hessian times its s'z / degree."""
         base, tail, of_base, of_tail = self.base, self.tail, self.of_base, self.of_tail

@@ -18,7 +18,8 @@ from sglmg_cvx.solver.conic.barrier import Barrier
 from sglmg_cvx.solver.conic.newton_system import NewtonSystem
 
 Step = tuple[Array, Array, Array]  # in x, s and z
-_SHRINKS = (0.01, 0.05, 0.2, 0.5)  # of mu in one step, the boldest first
+_SHRINKS = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95)  # of mu in one step, the boldest first
+_SHORTEST_BENT_STEP = 0.01
 _KEPT_MARGIN = 0.2  # the share of its distance from the boundary that each cone keeps, apart from the shrink
 
 
@@ -64,6 +65,13 @@ class CentralPath:
         dz[~proper] = u[G.shape[0] :]
         return dx, np.where(proper, primal_error - A @ dx, 0.0), dz
 
+    def _bend(self, ds: Array, dz: Array) -> Step:
+        """A second-order correction, which keeps the equations and bends a step along curved boundaries."""
+        in_s = self.barrier.against_curvature(self.s, ds, dual=False)
+        in_z = self.barrier.against_curvature(self.z, dz, dual=True)
+        dx, rest, dz = self._direction(-in_s, 0 * self.x, in_z)
+        return dx, rest + in_s, dz
+
     def advance(self, wanted_gap: float) -> bool:
         """One step, to a gap no smaller than wanted. False if no step can be taken."""
         (A, b, c), barrier = (self.program.A, self.program.b, self.program.c), self.barrier
@@ -76,14 +84,19 @@ class CentralPath:
         descending = self._direction(errors[0] - now[0], errors[1] - now[1], -mu * self._descent)
         margins = barrier.margins(self.s, dual=False), barrier.margins(self.z, dual=True)
 
+        def fits(ds: Array, dz: Array, shrink: float) -> bool:
+            share, after = _KEPT_MARGIN * min(shrink, 1), (self.s + ds, self.z + dz)
+            return all((barrier.margins(after[k], dual=k == 1) > share * margins[k]).all() for k in (0, 1))
+
         def taken(length: float, shrink: float) -> bool:
             dx, ds, dz = (length * a + (1 - shrink) * b for a, b in zip(centring, descending, strict=True))
-            s, z = self.s + ds, self.z + dz
-            for v, dual, before in zip((s, z), (False, True), margins, strict=True):
-                if not (barrier.margins(v, dual) > _KEPT_MARGIN * min(shrink, 1) * before).all():
-                    return False
-            self.x, self.s, self.z = self.x + dx, s, z
-            return True
+            if not fits(ds, dz, shrink) and length > _SHORTEST_BENT_STEP:
+                more = self._bend(ds, dz)
+                dx, ds, dz = dx + more[0], ds + more[1], dz + more[2]
+            if fits(ds, dz, shrink):
+                self.x, self.s, self.z = self.x + dx, self.s + ds, self.z + dz
+                return True
+            return False
 
         # 2. The full step with the smallest mu that stays well inside.
         least = wanted_gap / self.gap if self.gap > 0 else 1.0

@@ -129,7 +129,7 @@ def _equal_bounds(A: sparse.csr_array, b: Array, inequalities: Array) -> Array:
     """Pairs of rows `a x_k <= b` and `-a x_k <= -b`, which leave no interior, as two rows of positions."""
     unmatched: dict[tuple[int, float, float], int] = {}
     pairs = []
-    for row in np.flatnonzero(inequalities & (np.diff(A.indptr) == 1)):
+    for row in np.flatnonzero(inequalities & (np.diff(A.indptr) == 1)).tolist():
         k, a = A.indices[A.indptr[row]], A.data[A.indptr[row]]
         if (k, -a, -b[row]) in unmatched:
             pairs.append((unmatched.pop((k, -a, -b[row])), row))
