@@ -93,9 +93,12 @@ class Newton(State):
         if error == math.inf:  # the plain Newton step, unlike the longer one, always points downhill
             plain = self.joint_step(lam, still, left, slack, 1.0, self.t)
             error = self._search(lam, plain, pieces, settings.MOST_BACKTRACKS // 2, solved_again)
-        if error == math.inf and self._search(lam, still, pieces, settings.MOST_BACKTRACKS) < math.inf:
-            return 1.0
-        return error
+        if error < math.inf:
+            return error
+
+        # 5. Move beta alone, which says nothing of how far the optimum is.
+        error = self._search(lam, still, pieces, settings.MOST_BACKTRACKS)
+        return 1.0 if settings.CONVERGED_ERROR < error < math.inf else math.inf
 
     def _solve_at(
         self, jacobian: Jacobian, z: Array, g: Array, pieces: Pieces | None
