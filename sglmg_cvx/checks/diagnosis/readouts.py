@@ -51,7 +51,7 @@ def _readouts(problem: Problem, optima: Sequence[Solution]) -> Iterator[tuple[st
         np.nansum(group_lengths(groups, x.reshape(len(x), -1)) * problem.group_weights)
         for x in (parts, equal)
     ]
-    parts = equal if np.isclose(*costs, rtol=1e-9, atol=0) else parts
+    parts = equal if costs[1] <= costs[0] * (1 + 1e-9) else parts
     for which, order in (("last", slice(None)), ("first", slice(None, None, -1))):
         kept = np.empty(coef.shape)
         kept[:, members[order]] = parts[:, order]
