@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.linear_model import Lasso
+from sklearn.linear_model import Lasso, MultiTaskLasso
 
 import sglmg_cvx as sg
 from sglmg_cvx.testing import assert_optimal, duplicate, reference_problems, scorecard
@@ -148,6 +148,13 @@ def test_scikit_learns_lasso_passes_and_fails_at_twice_the_alpha():
     assert (right.passed, wrong.passed) == (True, False)
     assert wrong["gaussian-lasso"].note == "lambda factor"
     assert pickle.loads(pickle.dumps(wrong)).table()["verdict"].tolist() == ["suboptimal"] * 2
+
+
+def test_scikit_learns_layout_of_several_responses():
+    def solver(problem, lam):
+        return MultiTaskLasso(lam, tol=1e-12).fit(problem.X, problem.y)
+
+    assert scorecard(solver, ["multi-gaussian-lasso", "multi-gaussian-lasso-lams"], quiet=True)
 
 
 def skip(solution):

@@ -267,7 +267,12 @@ def _stacked(answers: list[dict[str, Any]]) -> dict[str, Any]:
 def _arguments(answer: Any) -> dict[str, Any]:
     if isinstance(answer, Mapping) and set(answer) <= set(_PARTS):
         return dict(answer)
-    for suffix in ("", "_", "s"):
+    if hasattr(answer, "coef_"):  # scikit-learn has a row for each response or class
+        coef = answer.coef_
+        if isinstance(coef, np.ndarray) and coef.ndim == 2:
+            coef = coef[0] if len(coef) == 1 else coef.T
+        return {"coef": coef, "intercept": getattr(answer, "intercept_", None)}
+    for suffix in ("", "s"):
         if hasattr(answer, f"coef{suffix}"):
             return {key: getattr(answer, key + suffix, None) for key in _PARTS[:2]}
     if isinstance(answer, tuple | list) and len(answer) == 2 and hasattr(answer[0], "__len__"):

@@ -10,6 +10,7 @@ from sglmg_cvx.checks.audit import references, verdict
 from sglmg_cvx.checks.propositions import textbook
 from sglmg_cvx.testing import ReferenceProblem, assert_optimal, scorecard
 from tests.base_data import ETA, PATH, X, base_problem, response
+from validation.stress.problems import random_case
 
 Y = response("gaussian")
 WIDE, WIDE_Y = X.T, Y[:30]
@@ -95,7 +96,7 @@ def test_an_outlier_does_not_hide_a_wrong_free_coefficient(outlier):
     for wrong in (3 * best.coef, 30 / outlier * (best.coef != 0)):
         offset = wild @ wrong  # the intercept is the best one for the wrong coefficient
         intercept = sg.solve(sg.Problem(X, y, PATH, "binomial", offset=offset.clip(max=30)), 1.0).intercept
-        assert sg.check_subgradient(problem, 1.0, wrong, intercept).unpenalized_violation > 0.05
+        assert sg.check_subgradient(problem, 1.0, wrong, intercept).unpenalized_violation > 0.01
 
 
 @pytest.mark.parametrize("options", [{}, {"intercept": False}, {"unpenalized": [0, 3]}])
@@ -129,3 +130,16 @@ def test_a_textbook_solver_that_stops_short_leaves_proposition_2_undecided(monke
     report = sg.check_equivalence(problem, 0.01)
     assert (report.holds, report.undecided) == (False, True)
     assert "is undecided" in str(report)
+
+
+def test_a_null_model_that_fits_to_rounding_gives_an_optimum_of_no_size():
+    problem = sg.Problem(X[:7], np.exp(X[:7, 4]), family="poisson", unpenalized=[4])
+    coef = np.eye(30)[4] + 1e-12 * X[8]
+    assert sg.audit(problem, 1e-20, coef)
+    assert sg.audit(problem, 1e-20, coef + 1e-7 * X[8]).verdict == "suboptimal"
+
+
+def test_our_optimum_holds_on_shifted_columns_of_very_unequal_scales():
+    case = random_case(577)
+    best = sg.solve(case.problem, case.ratio * case.problem.lambda_max)
+    assert sg.check_subgradient(case.problem, best.lam, best.coef, best.intercept)

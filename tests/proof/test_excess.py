@@ -56,3 +56,8 @@ def test_the_objective_is_infinite_at_what_the_model_forbids(ends):
 def test_a_sum_that_may_be_beyond_a_bound_gets_no_finite_upper_bound():
     lower, upper = of_parts(chain(bounds=(-1, 1)), [0, 1.0, 2.0**-60, 0])
     assert (lower.is_finite(), upper.is_finite()) == (True, False)
+
+
+def test_inside_the_domain_the_objective_is_finite():
+    for end in of_parts(chain(family="gamma"), [-1.0, 0, -1, -1]):
+        assert float(end) == pytest.approx(1 + 1 + 2 * 2**0.5)

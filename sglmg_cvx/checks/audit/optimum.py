@@ -98,6 +98,16 @@ def tighten(norm_solver: NormSolver, solutions: Sequence[Solution], bits: int) -
         for solution, lower, upper in zip(batch, lowers, uppers, strict=True):
             _KNOWN[solution].saturated = saturated
             _KNOWN[solution].narrow(lower, upper, bits)
+            if bits > ARB_BITS:
+                _KNOWN[solution].narrow(lower, _null_objective(solution), bits)
+
+
+def _null_objective(solution: Solution) -> arb:
+    """Where the null model fits y to rounding, it is nearer to the optimum than Newton's method comes."""
+    data, null = solution.problem.data, solution.problem.null_model
+    point = Point(null.intercept, null.coef, np.zeros(0, dtype=int), np.zeros(0))
+    with arithmetic(DEFAULT_BITS) as kind:
+        return upper_bound(data, kind, np.array([solution.lam]), [point])[0]
 
 
 def _refined(solution: Solution) -> tuple[Point, Array]:

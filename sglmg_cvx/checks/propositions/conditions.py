@@ -72,8 +72,11 @@ class Conditions:
         if self._may_be_rounding(tol):
             moving = np.union1d(self.free, np.flatnonzero(self.wanted))
             moving = moving[smooth[moving]]
-            error = (self.unexplained(self.g) - self.wanted)[moving]
-            self._measure(gradient.after_newton_step(self.g, moving, error, gradient.rounding))
+            # A second step skips harmless errors, which on a column of small scale can use up a whole step.
+            for harmless in (0.0, tol / 100 * lam * np.append(data.roles(lam).price, 0.0)[moving]):
+                error = (self.unexplained(self.g) - self.wanted)[moving]
+                error[np.abs(error) < harmless] = 0.0
+                self._measure(gradient.after_newton_step(self.g, moving, error, gradient.rounding))
 
         # 6. An error in the free columns that looks small can be what makes the groups' conditions hold.
         flat = self.free[(gradient.ridge[self.free] == 0) & smooth[self.free]]

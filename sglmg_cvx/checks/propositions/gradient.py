@@ -17,6 +17,7 @@ from sglmg_cvx.proof.balls.float_balls import FloatBalls
 ROUNDING = 8 * np.finfo(float).eps  # of each term of the linear predictor, in a right float64 answer
 _DEPENDENT = 1e-14  # a column of length 1 that lies this near the span of the others adds no direction
 _EXACT_FIT = 1e-12  # residuals below this share of the linear predictor count as none
+_LEAST_WEIGHT = 1e-10  # of the mean, for a row so far out that its loss and its curvature have vanished
 
 
 def size_of_terms(data: Data, curvature: Array, intercept: float, coef: Array) -> float:
@@ -114,6 +115,7 @@ class Gradient:
         move, eta = sizes.sum(), curvature @ np.abs(self.eta)
         move = (move if move > _EXACT_FIT * eta else 1e-6 * eta) / max(curvature.sum(), 1e-300)
         sizes = sizes + curvature * move  # a row that is fitted exactly still has the typical slack
+        sizes += _LEAST_WEIGHT * sizes.sum() * self.data.v
         block = without_invariants(self.data, self._columns(columns), sizes) * np.sqrt(sizes)[:, None]
         ridge = np.diag(np.sqrt(self.ridge[columns] * move))
         block = np.vstack([block, ridge[ridge.any(axis=1)]])
