@@ -14,6 +14,8 @@ CONIC_TIGHT_TOLERANCE = 1e-8  # when Clarabel is asked for, or is the last resor
 
 # From one lam to the next.
 SMALLEST_LAM_RATIO = 0.5  # a longer fall is walked in stages
+CLOSE_LAM_RATIO = 0.85
+TRUSTED_ERROR = 0.1  # of the tangent step between lams that close, for it to need no line search
 MOST_STAGES = 100
 MOST_FAILED_STAGES = 2  # then the rest are skipped
 STAGE_ERROR = 3e-2  # enough to go on to the next stage

@@ -49,7 +49,7 @@ def take_chord_steps(newton: Newton, lam: float, error: float) -> bool:
         at_rounding = previous / 4 < error < settings.CONVERGED_ERROR
         if not (error < settings.CHORD_CONTRACTION * previous or error < settings.CONVERGED_ERROR):
             break
-        if not next_t.min(initial=1.0) > 0:
+        if np.count_nonzero(next_t > 0) < len(t):
             break
 
         # 3. Take them. A quadratic loss needs no pass over the rows.

@@ -76,11 +76,11 @@ class Continuation:
     def _converge(self, lam: float, enough: float, most_steps: int) -> bool:
         newton, pace = self.newton, _Pace()
         newton.damping = settings.DAMPING
-        self._predict(lam)
+        trust = self._predict(lam)
         for _ in range(most_steps):
             # 1. Take a step. Near the optimum, go on with its factors.
             show_activity()
-            error = newton.advance(lam, pace.refactor)
+            error, trust = newton.advance(lam, pace.refactor, trust), 0.0
             if error == math.inf and pace.refactor:
                 return False
             settled = pace.record(error) or error < enough
@@ -105,12 +105,18 @@ class Continuation:
                 pace = _Pace()
         return False
 
-    def _predict(self, lam: float) -> None:
-        """Move towards the optimum at a new lam, and choose the working set for it."""
+    def _predict(self, lam: float) -> float:
+        """Move along the path's tangent, which the last factors give, and choose the working set there.
+
+        Between close lams, that step and a much shorter next one need no line search. Returns how short.
+        """
         newton, previous, self.lam = self.newton, self.lam, lam
+        close = previous is not None and settings.CLOSE_LAM_RATIO * previous < lam < previous
+        trust, error = settings.TRUSTED_ERROR * (close and not newton.loss.needs_negative_eta), 0.0
         if newton.jacobian is not None and lam != previous:
-            newton.advance(lam, refactor=False)  # the last factors give the path's tangent
+            error = newton.advance(lam, refactor=False, trust=trust)
         self._choose(newton.ratios(lam, newton.r), newton.active)
+        return min(trust, error) / 8
 
     def _admit_violators(self, ratios: Array, checked: Array) -> bool:
         """True if a group outside those breaks Proposition 1. The worst such are then in the working set."""

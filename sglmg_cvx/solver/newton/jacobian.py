@@ -80,11 +80,13 @@ class ByColumns(Factored):
 
     def keeps_few_digits(self) -> bool:
         pivots = self._lower.diagonal()
-        return bool((pivots * pivots < settings.SMALLEST_PIVOT * (self.diagonal + self.inverse_z)).any())
+        return (
+            np.count_nonzero(pivots * pivots < settings.SMALLEST_PIVOT * (self.diagonal + self.inverse_z)) > 0
+        )
 
     def solve(self, rhs: Array) -> tuple[Array, Array]:
         step = solve_with(self._lower, rhs)
-        return step, -(self._hessian @ step)
+        return step, -self._hessian.dot(step)
 
     def hessian_in_t(self, g: Array) -> Array:
         # With D = diag(1 / z), (H^-1 + D^-1)^-1 is both D - D M^-1 D and H - H M^-1 H. Each column takes

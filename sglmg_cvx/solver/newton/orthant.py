@@ -24,16 +24,16 @@ class OrthantStep:
             moving |= pull > 0
         for _ in range(settings.MOST_EXCHANGES):
             dropped = np.where(moving, 0.0, -t)
-            step = dropped + self._solve(moving, pull - self.hessian @ dropped if dropped.any() else pull)
+            step = dropped + self._solve(moving, pull - self.hessian.dot(dropped))
             misplaced = np.where(moving, step < -t, pull > self._times(step))
-            if not misplaced.any():
+            if not np.count_nonzero(misplaced):
                 return step
             moving ^= misplaced
         # Exchanges can cycle.
         return minimise_in_box(pull, -t, np.full(len(t), np.inf), self._solve, self._times, t == 0)
 
     def _times(self, step: Array) -> Array:
-        return self.hessian @ step + self._damping * step
+        return self.hessian.dot(step) + self._damping * step
 
     def factor_on(self, moving: Array) -> tuple[Array, Array]:
         """The positions in this mask, and the lower factor of Q on them."""

@@ -37,8 +37,12 @@ class Newton(State):
         self.accuracy: float | None = settings.ROUGHEST_ACCURACY  # of conjugate gradients; None for factors
         self._setbacks = 0  # full steps that failed, less those that worked since
 
-    def advance(self, lam: float, refactor: bool) -> float:
-        """Take one step. Returns its full length as an error, or infinity if nothing descends."""
+    def advance(self, lam: float, refactor: bool, trust: float = 0.0) -> float:
+        """Take one step. Returns its full length as an error, or infinity if nothing descends.
+
+        A step whose error is below `trust` is taken without a look at the merit.
+        """
+        self._trust = max(trust, settings.UNSEEN_ERROR)
         try:
             error = self._advance(lam, refactor)
         except SlowerThanFactors:
@@ -67,7 +71,7 @@ class Newton(State):
         left = self._g_after(g + in_g, in_beta, pieces)
         if pieces:
             pieces = pieces.pinned_by(self.beta, in_beta, work.unused(self.z), left)
-        still = Step(in_beta, self.t * 0, self.z * 0, in_g, slope, abs(slope))
+        still = Step(in_beta, np.zeros(len(self.t)), np.zeros(len(g)), in_g, slope, abs(slope))
         if len(self.t) == 0:
             return self._search(lam, still, pieces, settings.MOST_BACKTRACKS)
 
@@ -114,7 +118,7 @@ class Newton(State):
             in_beta, in_g = jacobian.solve_in_box(mismatch, low - self.beta, high - self.beta)
         else:
             in_beta, in_g = jacobian.solve(mismatch)
-        return in_beta, in_g, mismatch @ in_beta
+        return in_beta, in_g, mismatch.dot(in_beta)
 
     def _g_after(self, g: Array, in_beta: Array, pieces: Pieces | None) -> Array:
         """What the groups bear after the step at fixed t: g, or equally beta / z."""
@@ -137,14 +141,21 @@ class Newton(State):
         if jacobian.diagonal_in_t is None:
             # The Hessian in t has the units of X^4, which may leave float64 unless g is scaled.
             bound = lam * self.work.weights
-            self.unit = 2.0 ** math.frexp(bound.max())[1]
+            exponent = math.frexp(bound[0])[1]
+            self.unit = 1.0 if abs(exponent) < 64 else 2.0**exponent
             jacobian.prepare(
                 g / self.unit, (1e-14 / self.unit * bound * bound) ** 2 / self.scale, self.damping
             )
-        in_t, in_beta, in_g = jacobian.step_in_t(g / self.unit, slack * stretch / self.unit, t * self.unit)
-        in_t, size = in_t / self.unit, still.size + abs((self.z * in_g - in_beta) @ in_g)
+        if self.unit == 1:
+            in_t, in_beta, in_g = jacobian.step_in_t(g, slack * stretch, t)
+        else:
+            in_t, in_beta, in_g = jacobian.step_in_t(
+                g / self.unit, slack * stretch / self.unit, t * self.unit
+            )
+            in_t = in_t / self.unit
+        size = still.size + abs((self.z * in_g - in_beta).dot(in_g))
         in_z = self.work.groups.spread(in_t)
-        return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack @ in_t, size)
+        return Step(still.beta + in_beta, in_t, in_z, still.g + in_g, still.slope + slack.dot(in_t), size)
 
     def _search(
         self, lam: float, step: Step, pieces: Pieces | None, most_trials: int, curve: Curve | None = None
@@ -154,7 +165,7 @@ class Newton(State):
         error = math.sqrt(step.size / self.scale)
         if not error < math.inf:
             return math.inf
-        unseen = error < settings.UNSEEN_ERROR
+        unseen = error < self._trust
         if not unseen:
             before = self.merit(lam)
             terms = math.sqrt(self.scale) * math.sqrt(self.scale + self.jacobian.diagonal @ self.beta**2)
@@ -217,8 +228,8 @@ class Newton(State):
         jacobian, work = self.jacobian, self.work
         if jacobian is None or jacobian.diagonal_in_t is None:
             return 0.0
-        bound, squares = lam * work.weights, jacobian.diagonal * self.scale
-        shares = settings.GRADIENT_NOISE * np.sqrt(work.groups.sums(squares)) / bound
+        bound, noise = lam * work.weights, settings.GRADIENT_NOISE * math.sqrt(self.scale)
+        shares = np.sqrt(work.groups.sums(jacobian.diagonal)) / bound * noise
         if not max(settings.HARMLESS_NOISE, 10 * shares.min()) < shares.max() < 1e-3:
             return 0.0
         g, zero = np.where(self.z > 0, self.beta / self.z, 0.0), 0 * self.beta
@@ -232,7 +243,7 @@ class Newton(State):
             tied = (self.t > 0) & (
                 effect < 2 * settings.ROUNDING * (lam / self.unit * self.work.weights) ** 2
             )
-            if tied.any():
+            if np.count_nonzero(tied):
                 self.t = np.where(tied, 0.0, self.t)
                 self.z, self._smooth = self.work.groups.spread(self.t), None
                 self.beta[self.work.unused(self.z)] = 0.0
