@@ -167,10 +167,10 @@ class ExactProblem(Columns):
             flat |= released
 
         # 2. Shrink until the norm's constraints hold, and each column's conjugate is finite.
-        #    A column with a ridge term can give up its share of u instead, which costs far less.
+        #    A column with a sizeable ridge term can give up its share of u instead, which costs far less.
         u = self._norm_share(g, beta, latent)
         if self.ridge.any():
-            u = np.where(self.ridge > 0, u * self._shrinking_factor(u), u)
+            u = np.where(np.abs(beta * self.ridge) > 1e-6 * np.abs(u), u * self._shrinking_factor(u), u)
         shrink = self._shrinking_factor(u)
         a, paying = g - u, np.flatnonzero(~flat & (self.price < np.inf))
         for k in paying:
