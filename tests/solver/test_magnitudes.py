@@ -84,7 +84,7 @@ def test_small_coefficients_beside_one_of_1e13(method):
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
 def test_shifted_columns_without_an_intercept(family):
     shifts = np.linspace(0.5, 1, 30)
-    near, far = (sg.solve(base_problem(family, X=X + x * shifts, intercept=False), 0.01) for x in (1e5, 1e7))
+    near, far = (sg.solve(base_problem(family, X=X + x * shifts, intercept=False), 0.01) for x in (1e5, 1e9))
     assert_allclose(far.coef, near.coef, atol=1e-4)
 
 

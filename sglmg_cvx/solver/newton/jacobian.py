@@ -80,9 +80,7 @@ class ByColumns(Factored):
 
     def keeps_few_digits(self) -> bool:
         pivots = self._lower.diagonal()
-        return (
-            np.count_nonzero(pivots * pivots < settings.SMALLEST_PIVOT * (self.diagonal + self.inverse_z)) > 0
-        )
+        return bool((pivots * pivots < settings.SMALLEST_PIVOT * (self.diagonal + self.inverse_z)).any())
 
     def solve(self, rhs: Array) -> tuple[Array, Array]:
         step = solve_with(self._lower, rhs)
