@@ -198,6 +198,8 @@ class FloatBalls(Arithmetic):
         if sparse.issparse(other):
             right, right_rad = sparse.csc_array(other, dtype=float), None
             terms = int(np.diff(right.indptr).max(initial=0))
+        elif self.shape[-1] == 1 and len(self.shape) == len(self.of(other).shape) > 1:  # nothing to add up
+            return self * other
         else:
             (right, right_rad), terms = self.of(other).in_floats(), self.shape[-1]
         log_terms = (terms + 1).bit_length()
@@ -205,9 +207,13 @@ class FloatBalls(Arithmetic):
         left_size, bits = np.abs(self.mid), (53 - log_terms) // 2
         left_head, left_tail = split(self.mid, left_size.max(axis=-1, keepdims=True, initial=0.0), bits)
         right_head, right_tail = _split_columns(right, bits)
-        mid = left_head @ right_head + (left_head @ right_tail + left_tail @ right)
+        mid = left_head @ right_tail
+        mid += left_tail @ right
+        mid += left_head @ right_head
         left_slack = np.abs(left_tail) if self.rad is None else np.abs(left_tail) + self.rad / gamma
-        rad = gamma * (left_size @ _sizes(right_tail) + left_slack @ _sizes(right))
+        rad = left_size @ _sizes(right_tail)
+        rad += left_slack @ _sizes(right)
+        rad *= gamma
         if right_rad is not None:
             rad += (left_size + self._radius) @ right_rad
         return FloatBalls(mid, _outward(_rounding(mid, rad), terms))
