@@ -95,8 +95,8 @@ def residual(M: sparse.csr_array, r: Array, value: Array, step: FloatBalls) -> F
     moved = np.where(mantissas == 0, 0, exponents.clip(-200, 200))
     augmented = sparse.hstack([M, r[:, None]], format="csr")
     scaled = _times_powers_of_2(augmented, np.zeros(len(r), dtype=int), moved)
-    vector = np.ldexp(mantissas, exponents - moved)
-    main = _product(scaled, vector).widened(FloatBalls(np.abs(vector)).total() * 2.0**-1022)  # for underflows
+    # An entry that underflows meets a number below 1, so the UNDERFLOW in each radius covers its error.
+    main = _product(scaled, np.ldexp(mantissas, exponents - moved))
     return (main + step.reshape(1, len(value)) @ M.T)[0]
 
 
