@@ -94,7 +94,7 @@ def _answers(source: Source, problem: Problem, columns: list[str], responses: li
     beside = source.sibling(Path(source.path).with_name("problem.json"))
     if source.path.name != "optimum.csv" or not beside.path.exists():
         return read_answers(source, problem, columns, responses)
-    with beside.open("an exported problem") as file:
+    with beside.reading("an exported problem"), beside.open() as file:
         intercepts = np.array([json.load(file)["optimum"]["intercept"]], dtype=float)
     return replace(
         read_answers(replace(source, notes=[]), problem, columns, responses), intercepts=intercepts

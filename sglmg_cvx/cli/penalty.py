@@ -15,7 +15,7 @@ from sglmg_cvx.files.groups import read_groups
 from sglmg_cvx.files.numbers import is_number, to_number
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.tables.data import read_vector, split_column
-from sglmg_cvx.files.tables.matching import Key
+from sglmg_cvx.files.tables.row_names import Key
 from sglmg_cvx.inputs.grouping import WEIGHT_EXPONENTS
 from sglmg_cvx.reports import listing
 

@@ -56,5 +56,5 @@ def _needed_columns(model: SavedModel, data: DataFile) -> Any:
     for column, name in model.match(position).items():
         k = position[name]
         data.identifiers = [other for other in data.identifiers if other != k]
-        columns[column] = table.texts(k) if column in model.levels else table.numbers(k, finite=False)
+        columns[column] = table.texts(k) if column in model.levels else table.numbers(k)
     return as_frame(columns, len(table))

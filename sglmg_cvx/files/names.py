@@ -11,6 +11,7 @@ from functools import cached_property
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.reports import listing
 
+PUNCTUATION = re.compile(r"[^\w.]")  # which R turns into points
 # Genes such as MARCH1 and SEPT2, and what a spreadsheet makes of them; both as `_loose` leaves them.
 MONTHS = {"feb": "02", "mar": "03", "apr": "04", "sep": "09", "oct": "10", "nov": "11", "dec": "12"}
 GENE_LIKE_DATE = re.compile(r"(?P<month>feb|marc|march|marchf|apr|sep|sept|septin|oct|nov|dec)(?P<day>\d\d?)")
@@ -26,6 +27,12 @@ def word(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
 
+def find_column(header: Sequence[str], words: Iterable[str]) -> int | None:
+    """The position of the first of these `words` that the header has."""
+    given = [word(cell) for cell in header]
+    return next((given.index(wanted) for wanted in words if wanted in given), None)
+
+
 def cleaned_text(text: str) -> str:
     """With one kind of space, and one code point for each accented letter."""
     return " ".join(unicodedata.normalize("NFC", text).split())
@@ -39,10 +46,6 @@ def _plain(name: str) -> str:
 def _loose(name: str) -> str:
     """What is left of a name after a change of case and R's `make.names`."""
     return re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", re.sub(r"[\W_]", ".", _plain(name)))
-
-
-def _is_cleaned(name: str) -> bool:
-    return bool(re.fullmatch(r"[\w.]+", name))
 
 
 def _days(names: Iterable[str], patterns: Sequence[re.Pattern[str]]) -> dict[tuple[str, int], str]:
@@ -68,8 +71,9 @@ class Names:
         if name not in self._found:
             column = self._by_key.get(_loose(name))
             # Punctuation may differ only if one side has lost its own: CD4+ is not CD4-.
-            is_same = column and (_plain(name) == _plain(column) or _is_cleaned(name) or _is_cleaned(column))
-            self._found[name] = column if is_same else None
+            if column and _plain(name) != _plain(column) and all(map(PUNCTUATION.search, (name, column))):
+                column = None
+            self._found[name] = column
         return self._found[name]
 
     def count(self, names: Iterable[str]) -> int:
@@ -80,8 +84,8 @@ class Names:
         """Each name's column, or the name itself if it has none. Unmatched whole numbers are positions."""
         names = list(dict.fromkeys(names))
         numbers = [name for name in names if name.isdecimal()]
-        unmatched = not any(map(self._is_name, numbers))
-        if first_index is not None or (unmatched and len(numbers) >= max(len(names) - 2, len(names) / 2)):
+        are_most = len(numbers) >= max(len(names) - 2, len(names) / 2)
+        if numbers and (first_index is not None or (are_most and not any(map(self._is_name, numbers)))):
             return {name: name for name in names} | self._by_position(source, numbers, first_index)
         self._refuse_dates(source, names)
         # A file that has both HLA-A and HLA.A means two things by them, and so does one with CD4+ and CD4-.
@@ -111,10 +115,7 @@ class Names:
                     )
 
     def _by_position(self, source: Source, numbers: list[str], first: int | None) -> dict[str, str]:
-        positions, p = [int(number) for number in numbers], len(self.columns)
-        if not positions:
-            return {}
-        low, high = min(positions), max(positions)
+        low, high, p = min(map(int, numbers)), max(map(int, numbers)), len(self.columns)
         if first is None and low > 0 and high < p:
             raise source.error(
                 "its numbers are not column names, and as positions they could count from 0 or from 1. "

@@ -3,56 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-
-from sglmg_cvx.files.source import Source
+from collections.abc import Sequence
+from contextlib import suppress
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", ".", "?"}
-MISSING_TEXT = MISSING - {"none"}  # which can be a label
 LOGICAL = {"true": 1.0, "false": 0.0}
 NUMBER = re.compile(r"[-+\u2212]?((\d+[.,]?\d*|[.,]\d+)(e[-+\u2212]?\d+)?|inf(inity)?)", re.IGNORECASE)
-PLAIN = {mark: re.compile(f"[-+0-9eE{mark}]*") for mark in ".,"}
-GROUPED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+WHOLE = re.compile(r"\d{1,40}([.,]0)?")  # pandas writes 17.0 once a column has held a gap
 
 
 def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(cell) is not None or cell.lower() in LOGICAL
 
 
-def decimal_mark(source: Source, separator: str, cells: Iterable[str]) -> str:
-    """The mark of the first number that can be read in one way only: 1,234 and 1.234 cannot."""
-    if source.decimal:
-        return source.decimal
-    doubtful = None
-    for cell in cells:
-        if ("," in cell or "." in cell) and NUMBER.fullmatch(cell):
-            mark = "," if "," in cell else "."
-            if not GROUPED.fullmatch(cell) or (mark == "." and separator != ";"):
-                return mark
-            doubtful = doubtful or cell
-    if doubtful:
-        raise source.error(
-            f"{doubtful!r} could hold a decimal mark or a thousands separator. "
-            "Pass --decimal point or --decimal comma, and save numbers without thousands separators."
-        )
-    return "."
-
-
-def plain_numbers(cells: Sequence[str], mark: str) -> list[float] | None:
-    """The quick way through a column with nothing but ordinary numbers in it."""
-    if not PLAIN[mark].fullmatch("".join(cells)):
-        return None
-    try:
-        return list(map(float, cells if mark == "." else (cell.replace(",", ".") for cell in cells)))
-    except ValueError:
-        return None
-
-
 def to_number(cell: str, mark: str) -> float | None:
     """NaN for a missing value, and None for text."""
-    if cell.isdecimal():
-        return float(cell)
-    if NUMBER.fullmatch(cell):
-        other_mark = "." if mark == "," else ","
-        return None if other_mark in cell else float(cell.replace(",", ".").replace("\u2212", "-"))
+    if NUMBER.fullmatch(cell) and ("." if mark == "," else ",") not in cell:
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
     return float("nan") if cell.lower() in MISSING else LOGICAL.get(cell.lower())
+
+
+def to_numbers(cells: Sequence[str], mark: str) -> Sequence[float | None]:
+    """A column of ordinary numbers needs no look at each cell."""
+    if re.fullmatch(f"[-+0-9eE{mark}]*", "".join(cells)):
+        with suppress(ValueError):
+            return list(map(float, cells if mark == "." else (cell.replace(",", ".") for cell in cells)))
+    return [to_number(cell, mark) for cell in cells]
+
+
+def whole_numbers(cells: Sequence[str]) -> list[int]:
+    """Empty unless every cell holds one."""
+    if not all(map(WHOLE.fullmatch, cells)):
+        return []
+    return [int(cell if cell.isdecimal() else cell[:-2]) for cell in cells]
+
+
+def counts_rows(cells: Sequence[str]) -> bool:
+    """What R and pandas write for want of names: 0, 1, ... or 1, 2, ... or V1, V2, ..."""
+    numbers = whole_numbers([cell.removeprefix("V") for cell in cells])
+    return bool(numbers) and numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))

@@ -15,7 +15,7 @@ from sglmg_cvx.files import groups
 from sglmg_cvx.files.graphs import graph
 from sglmg_cvx.files.source import ReadWarning, Source, as_path
 from sglmg_cvx.files.tables.genes_in_rows import read_cases
-from sglmg_cvx.files.tables.identifiers import identifier_columns, why_doubtful
+from sglmg_cvx.files.tables.row_names import identifier_columns, why_doubtful
 from sglmg_cvx.files.tables.table import as_frame
 
 
@@ -52,22 +52,18 @@ def read_table(
     """
     with _reading(path, encoding, decimal) as source:
         table = read_cases(source, transpose)
-        labels = [*identifier_columns(table), *table.annotations]
-        chosen = sorted(set(range(len(table.names))).difference(labels))
-        for k in chosen:
-            if doubt := why_doubtful(table, k):
-                source.note(
-                    f"column {table.names[k]!r} {doubt}. It is kept; drop it unless it is a predictor."
-                )
-        columns = {table.names[k]: table.values(k) for k in chosen}
-        index = [
-            pd.Index(
-                table.values(k) if k in table.annotations else table.columns[k], name=table.names[k] or None
-            )
-            for k in labels
-        ]
-    frame = as_frame(columns, len(table))
-    return frame.set_index(index) if index else frame
+        labels, columns = identifier_columns(table), {}
+        for k, name in enumerate(table.names):
+            if k not in labels:
+                columns[name] = table.values(k)
+                if doubt := why_doubtful(table, k):
+                    source.note(f"column {name!r} {doubt}. It is kept; drop it unless it is a predictor.")
+        frame = as_frame(columns, len(table))
+        index = [table.values(k) if k in table.annotations else table.columns[k] for k in labels]
+    if labels:
+        frame = frame.set_index(list(map(pd.Index, index)))
+        frame.index.names = [table.names[k] or None for k in labels]
+    return frame
 
 
 def read_graph(

@@ -14,7 +14,7 @@ from sglmg_cvx.errors import InputError
 
 # What the files of a suffix hold. Any other suffix is taken for delimited text, which can hold all three.
 CONTENTS = {
-    "a table": ".gct .mtx",
+    "a table": ".gct",
     "a graph": ".sif .graphml .xml .gml .gexf .net .paj .cyjs .json .mtx .edgelist",
     "groups": ".gmt .gmx",
 }
@@ -59,15 +59,15 @@ class Source:
         if held and wanted not in held:
             raise self.error(f"a {self.suffix} file holds {held[0]}, not {wanted}. {formats}")
 
-    @contextmanager
-    def open(self, format_name: str, binary: bool = False) -> Iterator[IO[Any]]:
-        """The open file. Whatever a library raises while it parses the file becomes an `InputError`."""
+    def open(self, mode: str = "rt") -> IO[Any]:
         opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
+        return opener(self.path, mode, encoding=self.encoding if mode == "rt" else None)
+
+    @contextmanager
+    def reading(self, format_name: str) -> Iterator[None]:
+        """Whatever a library raises while it parses the file becomes an `InputError`."""
         try:
-            with (
-                opener(self.path, "rb") if binary else opener(self.path, "rt", encoding=self.encoding) as file
-            ):
-                yield file
+            yield
         except InputError:
             raise
         except UnicodeError:
@@ -77,7 +77,7 @@ class Source:
             raise self.error(f"cannot be read as {format_name}: {cause}.") from None
 
     def lines(self) -> Iterator[str]:
-        with self.open("text") as file:
+        with self.reading("text"), self.open() as file:
             for line in file:
                 if "\0" in line:
                     raise self.error("is not text: it holds a NUL byte. If it is UTF-16, pass --encoding.")

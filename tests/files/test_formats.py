@@ -232,6 +232,7 @@ def test_a_file_that_is_not_read_is_named_as_such(write, reader, name, content, 
     ("content", "n_fits"),
     [
         (",name,coefficient\n1,(Intercept),9\n2,a,1\n3,b,5\n4,c,0\n", 1),
+        ("coefficient,name,\n9,(Intercept),1\n1,a,2\n5,b,3\n0,c,4\n", 1),
         (
             '"","Estimate","Std. Error","Pr(>|z|)"\n"(Intercept)",9,1,0\n"a",1,1,0\n"b",5,1,0\n"c",0,NA,NA\n',
             1,

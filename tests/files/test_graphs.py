@@ -24,6 +24,8 @@ GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
         ("g.csv", "\ufeffMy network\r\n\r\nSource;Target\r\n" + EDGES.replace(",", ";").lower(), {}),
         ("g.csv", "from,to,weight\nTP53,MDM2,-0.5\nHLA-A,MDM2,2\nTP53,CDK4,0\nCDK4,OTHER,1\n", {}),
         ("g.csv", '"","V1","V2"\n"1","TP53","MDM2"\n"2","MDM2","HLA-A"\n', {}),
+        ("g.csv", "Network\nnode1,node2\n" + EDGES, {}),
+        ("g.txt", '"V1" "V2"\n"1" "TP53" "MDM2"\n"2" "MDM2" "HLA-A"\n', {}),
         ("g.txt", "0 1\n1 2\n", {}),
         ("g.txt", "1 2\n2 3\n", {"first_index": 1}),
         ("g.csv", MATRIX, {}),

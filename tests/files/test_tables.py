@@ -12,7 +12,7 @@ from sglmg_cvx.files.coefficients import coefficients_in
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.tables import table
 from sglmg_cvx.files.tables.data import DataFile, read_vector
-from sglmg_cvx.files.tables.matching import Key
+from sglmg_cvx.files.tables.row_names import Key
 from sglmg_cvx.files.tables.table import read_table
 
 CLEAN = "a,b,y\n1.5,-2,0\n0.25,4e3,1\n3,7,1\n"
@@ -32,6 +32,7 @@ VARIANTS = {
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "Study 4, final\n\n" + CLEAN,
+    "title with no gap": "Study, final\n" + CLEAN,
     "comment": "# exported today\n" + CLEAN,
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,\n"),
     "empty column": CLEAN.replace("\n", ",\n"),
@@ -74,6 +75,7 @@ def serial(name, numbers):
         ("a,sex,y\n1,m,0\n2,f,1\n5,f,1\n", "'sex' is a copy of the response"),
         ("a,sex,y\n1,m,0\n2,M,1\n5,m,1\n", "differ only in case"),
         ("a,who,y\n1,ann,0\n2,bob,1\n5,cy,1\n", "looks like an identifier"),
+        ("a,Remarks,y\n1,checked,0\n2,checked,1\n5,late,1\n7,late,0\n", "seems to hold remarks"),
         ("a,b,y\n1,low,0\n2,low,1\n5,7,1\n", "mixes numbers with the text 'low'"),
         (serial("b", range(3, 9)), "like a row number"),
         (serial("b", [3, 1, 2, 9, 8, 7, 4, 5, 6, 10]), "like an identifier"),

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections import Counter
 from functools import lru_cache
-from itertools import islice
+from itertools import chain
 from typing import Any
 
 import networkx as nx
 
-from sglmg_cvx.files.graphs.edge_lists import read_edge_table
-from sglmg_cvx.files.graphs.edges import STRING_SCORES, Edges
-from sglmg_cvx.files.graphs.matrices import matrix_market_edges
-from sglmg_cvx.files.graphs.networks import EDGE_WITH_ATTRIBUTES, PARSERS, read_network
+from sglmg_cvx.files.graphs import edge_lists, matrices, networks
+from sglmg_cvx.files.graphs.edge_lists import STRING_SCORES, Edges
 from sglmg_cvx.files.names import Names
 from sglmg_cvx.files.numbers import to_number
-from sglmg_cvx.files.rows import HEAD_ROWS, STORED, read_rows
+from sglmg_cvx.files.rows import below_title, read_matrix_market, read_rows
 from sglmg_cvx.files.source import Source
+from sglmg_cvx.files.tables.table import as_table
 from sglmg_cvx.reports import listing
 
 
@@ -33,7 +32,7 @@ def read_graph(
     """
     source.require("a graph")
     names = Names(columns or [])
-    nodes, pairs, has_edges = _strong_pairs(source, _edges(source, names, first_index), names, min_score)
+    nodes, pairs, has_edges = _strong_pairs(source, *_edges(source, names, first_index), names, min_score)
     spelling = names.translate(source, nodes, first_index) if columns else {node: node for node in nodes}
     graph = nx.Graph()
     graph.add_nodes_from(spelling.values())
@@ -46,43 +45,44 @@ def read_graph(
     return graph
 
 
-def _edges(source: Source, names: Names, first_index: int | None) -> Edges:
+def _edges(source: Source, names: Names, first_index: int | None) -> tuple[Edges, str]:
+    """The edges, and what their score is called."""
     if source.suffix == ".sif":
-        return Edges(_sif(source))
+        return edge_lists.sif_edges(source), ""
     if source.suffix == ".mtx":
-        return matrix_market_edges(source, names)
-    head = [] if source.suffix in (*STORED, *PARSERS) else islice(source.lines(), HEAD_ROWS)
-    if source.suffix in PARSERS or any(map(EDGE_WITH_ATTRIBUTES.match, head)):
-        return read_network(source, names, by_position=first_index is not None)
-    return read_edge_table(source, names)
+        return matrices.matrix_edges(source, read_matrix_market(source), names), ""
+    if source.suffix in networks.PARSERS:
+        return networks.network_edges(source, names, by_position=first_index is not None)
+    separator, rows = read_rows(source)
+    head, rest = below_title(source, rows, edge_lists.named_ends)
+    if networks.ATTRIBUTES.search(" ".join(head[-1].cells)):
+        return networks.network_edges(source, names, by_position=True)
+    if not edge_lists.named_ends(head[0].cells) and matrices.could_be_matrix(head, len(names.columns)):
+        return matrices.table_edges(as_table(source, separator, chain(head, rest)), names), ""
+    return edge_lists.listed_edges(source, head, rest, names)
 
 
 def _strong_pairs(
-    source: Source, edges: Edges, names: Names, min_score: float | None
+    source: Source, edges: Edges, score_word: str, names: Names, min_score: float | None
 ) -> tuple[list[str], set[tuple[str, str]], bool]:
     """The nodes, the edges that could join two predictors, and whether any edge at all is strong enough."""
-    scale = 1000 if edges.score_word in STRING_SCORES else 1
 
     def on_one_scale(score: float) -> float:
-        return score / scale if score > 1 else score
+        return score / 1000 if score > 1 and score_word in STRING_SCORES else score
 
     @lru_cache(maxsize=10_000)
-    def fate(score: Any) -> str:
-        if isinstance(score, str):
-            text, score = (
-                score,
-                to_number("" if score == "-" else score, source.decimal or ("," if "," in score else ".")),
-            )
-            if score is None:
-                raise source.error(f"the score {text!r} is not a number.")
+    def fate(given: Any) -> str:
+        text = "" if given == "-" else str(given)
+        if (score := to_number(text, "," if "," in text and source.decimal != "." else ".")) is None:
+            raise source.error(f"the score {text!r} is not a number.")
         if math.isnan(score):
             return "unscored" if min_score else "kept"
         return "kept" if score and on_one_scale(abs(score)) >= on_one_scale(min_score or 0) else "weak"
 
     # A whole proteome has millions of edges, so they are read as a stream.
     could_match: dict[str, bool] = {}
-    pairs, counts = set(), dict.fromkeys(("kept", "weak", "unscored"), 0)
-    for a, b, score in edges.rows:
+    pairs, counts = set(), Counter[str]()
+    for a, b, score in edges:
         for node in (a, b):
             if node not in could_match:
                 could_match[node] = not names.columns or bool(names.find(node)) or node.isdecimal()
@@ -101,14 +101,3 @@ def _strong_pairs(
         if counts[outcome]:
             source.note(f"left out {counts[outcome]:,} entries whose score is {score}.")
     return list(could_match), pairs, counts["kept"] > 0
-
-
-def _sif(source: Source) -> Iterator[tuple[str, str, str]]:
-    """Each line holds a node alone, or a node, a kind of interaction and its partners."""
-    # By the format's rule, one tab anywhere makes tabs the separator, so that names may hold spaces.
-    has_tab = any("\t" in line.strip() for line in source.lines())
-    for line, cells in read_rows(source, "\t" if has_tab else " ;,")[1]:
-        node, *rest = (cell for cell in cells if cell)
-        if len(rest) == 1 or not cells[0]:
-            raise source.error(f"needs a node, an interaction and a partner; got {cells}.", line)
-        yield from ((node, partner, "") for partner in rest[1:] or [node])

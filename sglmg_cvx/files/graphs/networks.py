@@ -10,22 +10,19 @@ from typing import Any
 
 import networkx as nx
 
-from sglmg_cvx.files.graphs.edges import SCORE_WORDS, Edges
+from sglmg_cvx.files.graphs.edge_lists import SCORE_WORDS, Edges
 from sglmg_cvx.files.names import Names, word
 from sglmg_cvx.files.numbers import is_number
 from sglmg_cvx.files.source import Source
 
 NAME_ATTRIBUTES = ("name", "sharedname", "label", "displayname", "symbol", "gene")
-# networkx.write_edgelist: two nodes and a dictionary.
-EDGE_WITH_ATTRIBUTES = re.compile(r"[^{]+?([\s,;|])\{('.*)?\}\s*$")
+ATTRIBUTES = re.compile(r"([\s,;|])\{('.*)?\}\s*$")  # what networkx.write_edgelist puts after two nodes
 
 
 def _graphml(text: str) -> nx.Graph:
     # Cytoscape writes attributes that break their declared types. networkx skips the defaults "for all".
-    text = re.sub(r"""attr\.type=["']\w*["']""", 'attr.type="string"', text).replace(
-        'for="all"', 'for="edge"'
-    )
-    graph = nx.parse_graphml(text, force_multigraph=True)
+    text = re.sub(r"""attr\.type=["']\w*["']""", 'attr.type="string"', text)
+    graph = nx.parse_graphml(text.replace('for="all"', 'for="edge"'), force_multigraph=True)
     if len(re.findall(r"<graph\s", text)) > 1 and len(re.findall(r"<edge\s", text)) > len(graph.edges):
         raise ValueError("it holds several or nested graphs. Save one flat graph")
     return graph
@@ -50,10 +47,9 @@ def _pajek(text: str) -> nx.Graph:
 def _cytoscape(text: str) -> nx.Graph:
     """`networkx.cytoscape_graph` needs fields that only networkx writes."""
     elements, graph = json.loads(text)["elements"], nx.MultiGraph()
-    for element in (
-        elements if isinstance(elements, list) else [*elements["nodes"], *elements.get("edges", [])]
-    ):
-        data = element["data"]
+    if isinstance(elements, dict):
+        elements = [*elements["nodes"], *elements.get("edges", [])]
+    for data in (element["data"] for element in elements):
         if "source" in data and "target" in data:
             graph.add_edges_from([(str(data["source"]), str(data["target"]), data)])
         else:
@@ -64,7 +60,7 @@ def _cytoscape(text: str) -> nx.Graph:
 def _edge_list(text: str) -> nx.Graph:
     text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)  # NumPy's numbers are written as np.float64(0.8)
     lines = [line.strip() for line in text.splitlines() if line.strip() and line[0] != "#"]
-    separator = next(match[1] for match in map(EDGE_WITH_ATTRIBUTES.match, lines) if match)
+    separator = next(match[1] for match in map(ATTRIBUTES.search, lines) if match)
     return nx.parse_edgelist(lines, None, None if separator == " " else separator, nx.MultiGraph)
 
 
@@ -77,17 +73,14 @@ PARSERS: dict[str, tuple[str, Callable[[str], nx.Graph]]] = {
 }
 
 
-def read_network(source: Source, names: Names, by_position: bool) -> Edges:
+def network_edges(source: Source, names: Names, by_position: bool) -> tuple[Edges, str]:
     format_name, parse = PARSERS.get(source.suffix, ("a networkx edge list", _edge_list))
-    with source.open(format_name):
+    with source.reading(format_name):
         graph = parse("".join(source.lines()).strip())
 
     def attributes(data: dict[str, Any], owner: str) -> dict[str, str]:
-        given = {key: value for key, value in data.items() if value not in ("", None)}
-        return {
-            word(key): str(value).strip()
-            for key, value in (graph.graph.get(f"{owner}_default", {}) | given).items()
-        }
+        given = [*graph.graph.get(f"{owner}_default", {}).items(), *data.items()]
+        return {word(key): str(value).strip() for key, value in given if value not in ("", None)}
 
     nodes = {node: attributes(data, "node") for node, data in graph.nodes(data=True)}
     label = {node: str(node).strip() for node in nodes}
@@ -97,7 +90,7 @@ def read_network(source: Source, names: Names, by_position: bool) -> Edges:
     edges = [(label[a], label[b], attributes(data, "edge")) for a, b, data in graph.edges(data=True)]
     score_word = next((name for name in SCORE_WORDS if any(name in data for _, _, data in edges)), "")
     alone = [(name, name, "") for name in label.values()]
-    return Edges([*alone, *((a, b, data.get(score_word, "")) for a, b, data in edges)], score_word)
+    return [*alone, *((a, b, data.get(score_word, "")) for a, b, data in edges)], score_word
 
 
 def _naming_attribute(ids: dict[Any, str], nodes: dict[Any, dict[str, str]], names: Names) -> str | None:
@@ -111,6 +104,5 @@ def _naming_attribute(ids: dict[Any, str], nodes: dict[Any, dict[str, str]], nam
     if not are_numbered or names.count(ids.values()):
         return None
     distinct = [key for key, cells in values.items() if 2 * len(set(cells)) > len(nodes)]
-    return next(
-        (key for key in distinct if key in NAME_ATTRIBUTES or not any(map(is_number, values[key]))), None
-    )
+    texts = (key for key in distinct if key in NAME_ATTRIBUTES or not any(map(is_number, values[key])))
+    return next(texts, None)

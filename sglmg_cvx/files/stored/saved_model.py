@@ -256,7 +256,7 @@ def load_model(path: str | PathLike, lam: float | None = None) -> SavedModel:
     source = Source(path / "result.json" if path.is_dir() else path)
     if source.suffix in (".pkl", ".pickle", ".joblib"):
         raise source.error("a pickle is never opened here. Store the model with sglmg_cvx.save_model.")
-    with source.open("the result.json of a fit"):
+    with source.reading("the result.json of a fit"):
         record = json.loads("".join(source.lines()))
         if not isinstance(record, dict) or not record.keys() & {"coef", "fits"}:
             raise source.error("holds no fit. Give the result.json of the command fit or path.")

@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 
 from sglmg_cvx.files.names import Names, word
+from sglmg_cvx.files.numbers import counts_rows
 from sglmg_cvx.files.rows import read_matrix_market
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.files.tables.genes_in_rows import read_cases
-from sglmg_cvx.files.tables.identifiers import counts_rows, identifier_columns, why_doubtful
-from sglmg_cvx.files.tables.matching import Key, keys_of, match_rows
-from sglmg_cvx.files.tables.table import Table, as_frame, read_table
+from sglmg_cvx.files.tables.row_names import Key, identifier_columns, keys_of, match_rows, why_doubtful
+from sglmg_cvx.files.tables.table import Table, as_frame, numbered_names, read_table
 from sglmg_cvx.learn.categories import doubt_about
 from sglmg_cvx.reports import listing
+
+REMARKS = re.compile("(note|remark|comment|description|memo)s?$")
 
 
 class DataFile:
@@ -33,13 +35,13 @@ class DataFile:
             # It holds only predictors, which are called V1, V2 and so on. The table just numbers its rows.
             matrix = read_matrix_market(source)
             self._matrix = matrix.T.tocsr() if transpose else matrix
-            rows, count = range(1, self._matrix.shape[0] + 1), self._matrix.shape[1]
-            table = Table(source, " ", [""], [list(map(str, rows))], list(rows), has_header=True)
-            self.names = [f"V{k + 1}" for k in range(count)]
+            rows = list(range(1, self._matrix.shape[0] + 1))
+            table = Table(source, " ", [""], [list(map(str, rows))], rows)
+            self.names = numbered_names(self._matrix.shape[1])
         else:
             table = read_cases(source, transpose)
             self.names = table.names
-        self.table, self.identifiers = table, [*identifier_columns(table), *table.annotations]
+        self.table, self.identifiers = table, identifier_columns(table)
         self._taken = {_position(table, name, "--ignore") for name in ignore}
         self._kept: set[int] = set()
         self._doubts: dict[int, str] = {}
@@ -69,7 +71,7 @@ class DataFile:
             return [where]
         table = read_table(self.table.source.sibling(path)) if path else self.table
         if not column:
-            columns = [name for k, name in enumerate(table.names) if k not in identifier_columns(table)]
+            columns = np.delete(table.names, identifier_columns(table)).tolist()
         else:
             columns = [column] if column in table.names else [name.strip() for name in column.split(",")]
         return [f"{path}:{name}" if path else name for name in columns]
@@ -112,9 +114,10 @@ class DataFile:
     def _predictor(self, k: int) -> Any:
         table, name = self.table, self.table.names[k]
         if table.is_numeric(k):
-            return table.numbers(k, finite=False)
+            return table.numbers(k)
         texts = pd.Series(table.texts(k), dtype=object)
-        if doubt := doubt_about(texts.dropna()):
+        doubt = "it seems to hold remarks" if REMARKS.search(word(name)) else doubt_about(texts.dropna())
+        if doubt:
             raise table.source.error(
                 f"column {name!r} is neither numbers nor a category, since {doubt}. Correct it, or pass "
                 f"--ignore {name!r} or --categorical {name!r}."
@@ -167,15 +170,15 @@ def read_vector(
         hint += " Empty lines are not values." * (table.lines[-1] - table.lines[0] >= count < shape[0])
         hint += " If the data has a column per case, pass --transpose." * (count in shape[1:])
         raise source.error(f"{option} needs {shape[0]} values; got {count}.{hint}")
-    chosen = [_position(table, column, option)] if column else list(range(len(table.names)))
-    # A column may be called as the option is: sample_weight for --weights, weight for --group-weights.
+
+    # The column may be named, or be called as the option is, or be all that is left beside the rows' names.
     stem = option.rpartition("-")[2].removesuffix("s")
-    chosen = [
-        k for k in chosen if re.fullmatch(f"(sample|group|l1)?{stem}s?", word(table.names[k]))
-    ] or chosen
+    words = [kind + stem + plural for kind in ("", "sample", "group", "l1") for plural in ("", "s")]
+    called = [k for k, name in enumerate(table.names) if word(name) in words]
+    chosen = [_position(table, column, option)] if column else called or range(len(table.names))
+    if len(chosen) > 1:
+        chosen = sorted(set(chosen).difference(identifier_columns(table)))
     keys = keys_of(table, without=chosen if len(chosen) == 1 else ())
-    chosen = [k for k in chosen if k not in [key.position for key in keys if key.is_identifier]]
-    keys = [key for key in keys if [key.position] != chosen]
     match = match_rows(source, keys, wanted)
     chosen = [k for k in chosen if not match or k != match[1].position]
     if len(chosen) != 1:
@@ -203,7 +206,7 @@ def _position(table: Table, name: str, option: str, nor: str = "not") -> int:
 def _values(table: Table, k: int, labels: bool) -> pd.Series:
     """Labels that differ only in case are one label."""
     if not labels or table.is_numeric(k):
-        return pd.Series(table.numbers(k, finite=False), name=table.names[k])
+        return pd.Series(table.numbers(k), name=table.names[k])
     spelling: dict[str, str] = {}
     cells = [cell and spelling.setdefault(cell.casefold(), cell) for cell in table.texts(k)]
     if respelled := set(table.texts(k)) - set(cells):

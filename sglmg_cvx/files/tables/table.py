@@ -5,23 +5,25 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
+from statistics import mode
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sglmg_cvx.files.names import cleaned_text, word
-from sglmg_cvx.files.numbers import MISSING, MISSING_TEXT, decimal_mark, is_number, plain_numbers, to_number
-from sglmg_cvx.files.rows import Row, find_header, note_title, read_rows
+from sglmg_cvx.files.numbers import MISSING, NUMBER, is_number, to_numbers
+from sglmg_cvx.files.rows import Row, below_title, read_rows
 from sglmg_cvx.files.source import Source
 from sglmg_cvx.reports import listing
 
 MAX_CELLS = 25_000_000
 IDENTIFIER_WORDS = {"id", "sampleid", "subjectid", "patientid", "rownames", "rowname", "rowid", "unnamed0"}
 TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
@@ -35,61 +37,61 @@ class Table:
     source: Source
     separator: str
     names: list[str]
-    columns: list[Sequence[str]]
+    columns: Sequence[Sequence[str]]
     lines: list[int]
-    has_header: bool
+    has_header: bool = True
     is_transposed: bool = False
     annotations: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0])
 
-    def part(self, rows: Iterable[int], columns: Sequence[int]) -> Table:
-        cells = [[self.columns[k][i] for i in rows] for k in columns]
-        return replace(
-            self,
-            names=[self.names[k] for k in columns],
-            columns=[*cells],
-            lines=[self.lines[i] for i in rows],
-        )
-
     @cached_property
-    def _mark(self) -> str:
-        named = (column for name, column in zip(self.names, self.columns, strict=True) if name)
-        return decimal_mark(self.source, self.separator, (cell for column in named for cell in column))
+    def _decimal_mark(self) -> str:
+        """That of the first number that can be read in one way only: 1,234 cannot."""
+        doubtful = None
+        for cell in chain(*(cells for name, cells in zip(self.names, self.columns, strict=True) if name)):
+            if ("," in cell or "." in cell) and NUMBER.fullmatch(cell):
+                if not THOUSANDS.fullmatch(cell) or ("." in cell and self.separator != ";"):
+                    return "," if "," in cell else "."
+                doubtful = cell
+        if doubtful:
+            raise self.source.error(
+                f"{doubtful!r} could hold a decimal mark or a thousands separator. "
+                "Pass --decimal point or --decimal comma, and save numbers without thousands separators."
+            )
+        return "."
 
     def is_numeric(self, k: int) -> bool:
         """Whether most of column k is numbers; `numbers` then refuses the cells that are not."""
-        if plain_numbers(self.columns[k][:20], "."):
+        if None not in to_numbers(self.columns[k][:20], ".") and is_number(self.columns[k][0]):
             return True
         sample = list(islice((cell for cell in self.columns[k] if cell.lower() not in MISSING), 200))
         return 2 * sum(map(is_number, sample)) >= len(sample)
 
-    def numbers(self, k: int, finite: bool = True) -> np.ndarray:
-        mark, cells = self._mark, self.columns[k]
-        values: Sequence[float | None] | None = plain_numbers(cells, mark)
-        values = values or [to_number(cell, mark) for cell in cells]
+    def numbers(self, k: int) -> np.ndarray:
+        """NaN where a value is missing."""
+        mark = self.source.decimal or self._decimal_mark
+        values = to_numbers(self.columns[k], mark)
         if None in values:
-            raise self.cell_error(values.index(None), k, f"is not a number with the decimal mark {mark!r}.")
-        numbers = np.array(values, dtype=float)
-        if finite and not np.isfinite(numbers).all():
-            row = int(np.argmin(np.isfinite(numbers)))
-            raise self.cell_error(row, k, "is missing or infinite. Fill it in, or remove the row.")
-        return numbers
+            row = values.index(None)
+            place, line = ("row", self.lines[k]) if self.is_transposed else ("column", self.lines[row])
+            cell = f"{self.columns[k][row][:40]!r} in {place} {self.names[k]!r}"
+            raise self.source.error(f"{cell} is not a number with the decimal mark {mark!r}.", line)
+        return np.array(values)
 
     def texts(self, k: int) -> list[str | None]:
-        """None where a value is missing. Texts that look the same are the same."""
-        cleaned = {
-            cell: cleaned_text(cell) for cell in set(self.columns[k]) if cell.lower() not in MISSING_TEXT
-        }
-        return list(map(cleaned.get, self.columns[k]))
+        """None where a value is missing; "none" is a label here."""
+        present = (cell for cell in set(self.columns[k]) if cell.lower() not in MISSING - {"none"})
+        return list(map({cell: cleaned_text(cell) for cell in present}.get, self.columns[k]))
 
     def values(self, k: int) -> Any:
-        return self.numbers(k, finite=False) if self.is_numeric(k) else self.texts(k)
+        return self.numbers(k) if self.is_numeric(k) else self.texts(k)
 
-    def cell_error(self, row: int, k: int, fault: str) -> Exception:
-        place, line = ("row", self.lines[k]) if self.is_transposed else ("column", self.lines[row])
-        return self.source.error(f"{self.columns[k][row][:40]!r} in {place} {self.names[k]!r} {fault}", line)
+    def require_distinct_names(self) -> None:
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            what = "row" if self.is_transposed else "column"
+            raise self.source.error(f"{what} names must be distinct; repeated: {listing(repeated)}.")
 
 
 def as_frame(columns: dict[str, Any], n_rows: int) -> pd.DataFrame:
@@ -102,94 +104,50 @@ def as_frame(columns: dict[str, Any], n_rows: int) -> pd.DataFrame:
 
 def read_table(source: Source) -> Table:
     source.require("a table")
-    separator, stream = read_rows(source)
-    return as_table(source, separator, stream)
+    separator, rows = read_rows(source)
+    return as_table(source, separator, chain(*below_title(source, rows)))
 
 
 def as_table(source: Source, separator: str, stream: Iterable[Row], has_header: bool = False) -> Table:
-    rows = collect(source, stream)
-    if separator == "," and not has_header and _is_one_column_with_commas(source, rows):
-        separator, rows = ";", [Row(row.line, [",".join(row.cells)]) for row in rows]
-    if not has_header:
-        rows = _below_preamble(source, list(find_header(source, iter(rows))[2]))
-    first, width = rows[0], Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
-    if len(first.cells) == width - 1 and not any(row.cells[-1] for row in rows[1:]):
-        first = Row(first.line, [*first.cells, ""])
-    elif len(first.cells) == width - 1:
-        # R's write.table gives the row names no header cell.
-        first = Row(first.line, ["", *first.cells])
-    rows[0] = first
+    rows, n_cells = [], 0
+    for row in stream:
+        rows.append(row)
+        if (n_cells := n_cells + len(row.cells)) > MAX_CELLS:
+            raise source.error(f"has more than {MAX_CELLS:,} cells, the limit. Keep fewer rows or columns.")
+    width = mode(len(row.cells) for row in reversed(rows))
     for row in rows:
         if len(row.cells) < width or any(row.cells[width:]):
             raise source.error(f"has {len(row.cells)} cells, but most lines have {width}.", row.line)
-    columns = [column for column in zip(*(row.cells for row in rows), strict=False) if any(column)]
-    has_header = has_header or _has_header(columns)
-    if len(rows) == has_header:
-        raise source.error("has a header but no rows.")
     if TOTAL.fullmatch(label := next(cell for cell in rows[-1].cells if cell)):
         raise source.error(f"the row {label!r} is a summary, not data. Remove it.", rows[-1].line)
-    names = [column[0] if has_header else f"V{k + 1}" for k, column in enumerate(columns)]
-    if has_header:
-        names[0] = names[0].removeprefix("#").strip()
-        if all(map(is_number, names)):
-            source.note(f"line {first.line} is read as a header, although it holds only numbers.")
-    else:
-        source.note(f"line {first.line} is read as data, not as a header.")
-    lines = [row.line for row in rows[has_header:]]
-    return Table(source, separator, names, [column[has_header:] for column in columns], lines, has_header)
+    columns = [column for column in zip(*(row.cells for row in rows), strict=False) if any(column)]
+    lines = [row.line for row in rows]
+    if not (has_header or _has_header(columns)):
+        source.note(f"line {lines[0]} is read as data, not as a header.")
+        return Table(source, separator, numbered_names(len(columns)), columns, lines, has_header=False)
+    if len(rows) == 1:
+        raise source.error("has a header but no rows.")
+    names = [columns[0][0].removeprefix("#").strip(), *(column[0] for column in columns[1:])]
+    if all(map(is_number, names)):
+        source.note(f"line {lines[0]} is read as a header, although it holds only numbers.")
+    return Table(source, separator, names, [column[1:] for column in columns], lines[1:])
 
 
-def require_distinct(source: Source, names: Sequence[str], what: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise source.error(f"{what} must be distinct; repeated: {listing(repeated)}.")
-
-
-def collect(source: Source, stream: Iterable[Row]) -> list[Row]:
-    rows, cells = [], 0
-    for row in stream:
-        rows.append(row)
-        if (cells := cells + len(row.cells)) > MAX_CELLS:
-            raise source.error(f"has more than {MAX_CELLS:,} cells, the limit. Keep fewer rows or columns.")
-    return rows
-
-
-def _is_one_column_with_commas(source: Source, rows: list[Row]) -> bool:
-    """A single name above lines like 1,5 is one column with decimal commas."""
-    values = [is_number(",".join(row.cells)) for row in rows]
-    if True not in values or not all(values[values.index(True) :]):
-        return False
-    start = values.index(True)
-    return len(rows[start - 1].cells) == 1 if start else source.decimal == ","
-
-
-def _below_preamble(source: Source, rows: list[Row]) -> list[Row]:
-    """Leave out a title as wide as the table, which an empty line sets apart from a header below it."""
-    for k, row in enumerate(rows[1:10], start=1):
-        if any(map(is_number, rows[k - 1].cells[:1])):
-            break
-        set_apart = row.line > rows[k - 1].line + 1 or rows[k - 1].cells[0].startswith("#")
-        is_gap = all(cell.lower() in MISSING for cell in row.cells[1:] or row.cells)
-        heads_numbers = any(map(is_number, rows[-1].cells)) and not any(map(is_number, row.cells))
-        if set_apart and heads_numbers and not is_gap and k + 1 < len(rows):
-            note_title(source, rows[:k])
-            return rows[k:]
-    return rows
+def numbered_names(count: int) -> list[str]:
+    return [f"V{k + 1}" for k in range(count)]
 
 
 def _has_header(columns: list[tuple[str, ...]]) -> bool:
-    first = [column[0] for column in columns]
-    if (not first[0] and len(first) > 1) or word(first[0]) in IDENTIFIER_WORDS:
+    if not columns[0][0] or word(columns[0][0]) in IDENTIFIER_WORDS:
         return True
     words = [c for c in columns if not is_number(c[0]) and c[0].lower() not in MISSING]
-    if any(len(column) > 1 and is_number(column[-1]) for column in words):
+    if any(is_number(column[-1]) for column in words):
         return True
     if len(words) == len(columns):
         return not any(column[0] in column[1:] for column in words)
     # Gene numbers or positions can be names: distinct whole numbers, above fractions or counting from 0.
-    numeric = [column for column in columns if is_number(column[0])]
-    labels = [column[0] for column in numeric]
-    if len(set(labels)) < max(len(labels), 2) or not all(label.isdecimal() for label in labels):
+    labels = [column[0] for column in columns if is_number(column[0])]
+    if len(set(labels)) < max(len(labels), 3) or not all(map(str.isdecimal, labels)):
         return False
-    fractions = sum(any("." in cell or "," in cell for cell in column[1:3]) for column in numeric)
-    counts_from_zero = len(labels) > 2 and labels == [str(k) for k in range(len(labels))]
-    return counts_from_zero or (len(labels) > 2 and 2 * fractions > len(labels))
+    fractions = sum(any("." in cell or "," in cell for cell in column[1:3]) for column in columns)
+    return 2 * fractions > len(labels) or labels == [str(k) for k in range(len(labels))]
