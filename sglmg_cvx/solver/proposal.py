@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 from numpy import ndarray as Array
@@ -46,5 +47,9 @@ def _in_fractions(loss: Loss, witness: Array) -> Array:
     """An entry too small for float64 would make a fraction of unbounded length, so a float stands in."""
     rounded = witness.astype(float)
     inside = loss.interior(rounded) if hasattr(loss, "interior") else rounded
+    # Huber's residuals lie on the edge of the conjugate's domain, and at lam = 0 nothing shrinks them.
+    share = 1 - Fraction(int(loss.has_conjugate), 2**80)
     entries = zip(witness, np.abs(rounded) > 1e-150, inside.tolist(), strict=True)
-    return np.array([to_fraction(value) if large else small for value, large, small in entries], dtype=object)
+    return np.array(
+        [to_fraction(value) * share if large else small for value, large, small in entries], dtype=object
+    )

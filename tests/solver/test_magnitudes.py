@@ -125,3 +125,8 @@ def test_a_shift_of_the_columns_only_moves_the_multinomial_intercepts():
         for x in (0, 1e8)
     )
     assert_allclose(shifted.coef, plain.coef, rtol=1e-6)
+
+
+def test_a_precise_witness_stays_inside_hubers_domain_at_lam_zero():
+    problem = base_problem("gaussian", X=X + 1e7, ridge=0.5)._changed(family=sg.Huber(0.1))
+    assert sg.solve(problem, 0).certificate.relative_gap <= 1e-12

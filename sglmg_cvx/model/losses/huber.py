@@ -60,7 +60,7 @@ class Huber(ConjugateFamily):
         return np.clip(r, -edge, edge)
 
     def room(self, r: Array, y: Array) -> Array:
-        return self.delta - np.abs(r)
+        return self.delta - np.abs(r) + self.delta * 2.0**-80  # a precise residual is inside by that much
 
     def unit(self, y: Array) -> float:
         spread = y - np.quantile(y, 0.5, method="lower")
