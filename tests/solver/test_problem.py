@@ -80,7 +80,8 @@ def test_sparse_x_and_named_keywords():
     ridge = pd.Series(np.arange(30) / 30, frame.columns)
     named = sg.Problem(frame, Y, unpenalized="g3", ridge=ridge[::-1])
     plain = sg.Problem(sparse.csr_array(X), Y, unpenalized=[3], ridge=ridge.to_numpy())
-    np.testing.assert_array_equal(sg.solve(named, 0.05).coef, sg.solve(plain, 0.05).coef)
+    # A sparse product adds in another order, so the last bits may differ.
+    np.testing.assert_allclose(sg.solve(named, 0.05).coef, sg.solve(plain, 0.05).coef, rtol=1e-13)
 
 
 @pytest.mark.parametrize(("changes", "name"), [({"X": X * 1e-155}, "X"), ({"ridge": 1e-300}, "ridge")])

@@ -109,7 +109,11 @@ def test_covariance_inverts_a_numerical_hessian_on_the_selected_columns(family):
     assert len(found.columns) > 0
     design = data.with_intercept(found.columns)
     at = np.append(solution.intercept, solution.coef[found.columns])
-    hessian = approx_fprime(at, lambda b: -design.T @ data.loss.residual(design @ b) / 200)
+    one_sided = [
+        approx_fprime(at, lambda b: -design.T @ data.loss.residual(design @ b) / 200, step)
+        for step in (1e-6, -1e-6)
+    ]
+    hessian = np.mean(one_sided, axis=0)
     assert found.covariance == pytest.approx(np.linalg.inv(hessian)[1:, 1:], rel=1e-4, abs=1e-4)
 
 

@@ -51,6 +51,8 @@ def test_the_lasso_is_tuned_as_scikit_learn_would_tune_it(fits):
     losses = []
     for alpha in grid:
         peer = LogisticRegression(C=1 / (60 * alpha), l1_ratio=1, solver="saga", tol=1e-7, max_iter=10**5)
+        if peer.get_params().get("penalty") == "l2":  # before version 1.8, l1_ratio alone does not choose it
+            peer.set_params(penalty="elasticnet")
         peer.set_params(random_state=0).fit(X, Y)
         losses.append(log_loss(EXAMPLE.y[VALIDATION], peer.predict_proba(EXAMPLE.X[VALIDATION])))
     assert 0 < np.argmin(losses) < len(grid) - 1
