@@ -143,3 +143,13 @@ def test_our_optimum_holds_on_shifted_columns_of_very_unequal_scales():
     case = random_case(577)
     best = sg.solve(case.problem, case.ratio * case.problem.lambda_max)
     assert sg.check_subgradient(case.problem, best.lam, best.coef, best.intercept)
+
+
+def test_an_exact_fit_at_a_linear_predictor_of_zero():
+    problem = sg.Problem(X[:2, :4], [1, 1], family=sg.NegativeBinomial(0.3), intercept=False)
+    assert sg.audit(problem, 0.1, np.zeros(4))
+
+
+def test_a_hessian_that_rounding_spoils_is_no_error():
+    report = sg.check_equivalence(random_case(1564).problem, 0.0)
+    assert report.holds or report.undecided

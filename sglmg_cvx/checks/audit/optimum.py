@@ -32,9 +32,10 @@ class Optimum:
         data, point, proved = solution.problem.data, solution.point, solution.certificate
         curvature = data.loss.hessian(data.eta(point.intercept, point.coef)).diagonal
         # To second order, the most that the loss gains if each term of eta moves by its own size.
-        self.reach = size_of_terms(data, curvature, point.intercept, point.coef) ** 2 / 2
+        # If eta is exactly zero, the natural size of the loss stands in.
+        self.reach = size_of_terms(data, curvature, point.intercept, point.coef) ** 2 / 2 or proved.scale
         self.rounding = max(ROUNDING**2 * self.reach, 1e-300)
-        self._size_of_exact_fit = _EXACT_FIT * (self.reach if self.reach > self.rounding else proved.scale)
+        self._size_of_exact_fit = _EXACT_FIT * max(self.reach, self.rounding)
         self.least, self.most, self.saturated = arb(proved.lower), arb(proved.upper), saturated
         self.narrow(self.least, self.most, 0)
 

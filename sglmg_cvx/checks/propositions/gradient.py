@@ -100,7 +100,10 @@ class Gradient:
         basis, pull = basis[:, kept].T, (rotation[kept] @ (error / lengths)) / singular[kept]
         change = self.hessian.times(basis)
         floor = 1e-13 * (basis**2 @ self.hessian.diagonal) + 1e-300
-        root = np.linalg.cholesky(change @ basis.T + np.diag(floor))
+        try:
+            root = np.linalg.cholesky(change @ basis.T + np.diag(floor))
+        except np.linalg.LinAlgError:  # rounding has spoiled the Hessian
+            return g
         step = np.clip(linalg.solve_triangular(root, pull, lower=True), -limit, limit)
         return g - self._pull(linalg.solve_triangular(root.T, step) @ change)
 

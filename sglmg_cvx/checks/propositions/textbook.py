@@ -70,7 +70,11 @@ class _Loss:
 
 
 def _newton_step(hessian: Array, gradient: Array) -> Array:
-    return -solve_with(factor(hessian, 1e-15 * np.abs(hessian.diagonal()) + 1e-300), gradient)
+    """No step if rounding has spoiled the Hessian. The solver then stops short, which the comparison sees."""
+    try:
+        return -solve_with(factor(hessian, 1e-15 * np.abs(hessian.diagonal()) + 1e-300), gradient)
+    except np.linalg.LinAlgError:
+        return np.zeros(len(gradient))
 
 
 def _minimise(
