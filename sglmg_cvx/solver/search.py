@@ -37,9 +37,14 @@ class Search:
             coordinates = self.problem.coordinates(fitted_at)
             self._consider(propose(coordinates, fit), used)
             near = fit.converged or np.count_nonzero(fit.iterate.beta) <= settings.MOST_ARB_COLUMNS
-            if near and not self.obstacle and (fit.blurred or not self._is_proved(self.best)):
+            if (
+                near
+                and not self.obstacle
+                and (fit.blurred or not (fit.converged and self._is_proved(self.best)))
+            ):
                 self._consider(propose_precisely(coordinates, fitted_at, fit), used)
-            if self._is_proved(self.best) or self.obstacle:
+            # Where one column inflates the scale, even a fit that stopped short is proved, so go on.
+            if self.obstacle or (self._is_proved(self.best) and (fit.converged or self._is_tight(self.best))):
                 break
         assert self.best is not None
         if self._is_proved(self.best):
@@ -57,9 +62,15 @@ class Search:
     def _is_proved(self, solution: Solution | None) -> bool:
         return solution is not None and solution.certificate.relative_gap <= self.tol
 
+    def _is_tight(self, solution: Solution | None) -> bool:
+        """Whether the gap is also small beside the optimum's own size."""
+        assert solution is not None
+        proved = solution.certificate
+        return proved.gap <= self.tol * (proved.upper - self.problem.data.loss.saturated)
+
     def _consider(self, proposal: Proposal, method: str) -> None:
         (solution,) = prove([(self.problem, self.lam)], [proposal], self.status, self.tol)
-        if self.best is None or self._is_proved(solution) or _rank(solution) < _rank(self.best):
+        if self.best is None or self._is_tight(solution) or _rank(solution) < _rank(self.best):
             self.best = replace(solution, method=method)
         if solution.certificate.lower == -math.inf and not self._looked_for_obstacle:
             self._looked_for_obstacle, self.obstacle = True, self.problem.obstacle(self.lam, proposal)
@@ -85,7 +96,9 @@ class Search:
         """Each with the lam that it was fitted at, which is infinite for the null model, and its start."""
         problem, lam, null = self.problem, self.lam, self.problem.null_model
         newton = starts.from_null(problem, lam) if start is None else starts.from_answer(problem, lam, start)
-        if null.fit is not None and lam >= null.lambda_max and method != "literal":
+        # Where the null model fits y to rounding, `lambda_max` is rounding too, and Newton can only do harm.
+        fits_exactly = lam > 0 and null.scale == problem.data.loss.unit
+        if null.fit is not None and (fits_exactly or (lam >= null.lambda_max and method != "literal")):
             yield null.fit, math.inf, "newton"
 
         # 1. Clarabel on all of (6).
@@ -101,7 +114,7 @@ class Search:
             newton = starts.from_null(problem, lam)
             yield newton.fit(lam), lam, "newton"
 
-        # 3. The null model, if it fits y to rounding. `lambda_max` is then rounding too.
+        # 3. The null model, if it leaves almost nothing to fit.
         if null.fit is not None and lam > 0 and null.deviance < 1e-6 * null.scale:
             yield null.fit, math.inf, "newton"
 

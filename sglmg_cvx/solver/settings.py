@@ -86,6 +86,7 @@ MOST_ARB_STALLS = 40  # steps whose linear algebra is in `arb` may first have to
 MOST_ARB_COLUMNS = 300
 CANCELLATION = 1e13  # eta'H eta over the deviance, past which float64 blurs the small coefficients
 BLURRED_ERROR = 1e-9  # and so does a stall at this error
+BLURRED_VIOLATION = 5e-7  # of Proposition 1, as a share of lam d_j; such a fit is refined in `arb` too
 MOST_POLISHED_CELLS = 1_000_000  # of a working set that is refined in `arb` for that reason alone
 
 # The null model.

@@ -130,3 +130,12 @@ def test_a_shift_of_the_columns_only_moves_the_multinomial_intercepts():
 def test_a_precise_witness_stays_inside_hubers_domain_at_lam_zero():
     problem = base_problem("gaussian", X=X + 1e7, ridge=0.5)._changed(family=sg.Huber(0.1))
     assert sg.solve(problem, 0).certificate.relative_gap <= 1e-12
+
+
+@pytest.mark.parametrize("family", ["poisson", sg.Huber(1.0)], ids=str)
+def test_a_null_model_that_fits_to_rounding_is_the_answer_below_its_lambda_max(family):
+    y = np.exp(X[:, 0]) if family == "poisson" else 3 * X[:, 0] + 0.1
+    problem = sg.Problem(X, y, family=family, unpenalized=[0])
+    solution = sg.solve(problem, 1e-3 * problem.lambda_max)
+    assert not solution.coef[1:].any()
+    assert sg.check_subgradient(problem, solution.lam, solution.coef, solution.intercept).holds

@@ -55,7 +55,7 @@ class Continuation:
         if not converged:
             return Fit(newton.iterate(), newton.loss.witness(newton.eta), False, newton.scale)
         newton.drop_ties(lam)
-        return Fit(newton.iterate(), self._witness, True, newton.scale, self._is_blurred())
+        return Fit(newton.iterate(), self._witness, True, newton.scale, self._is_blurred(lam))
 
     def _stages(self, lam: float) -> Array:
         """The lams to pass through on a long way down to this one."""
@@ -157,14 +157,27 @@ class Continuation:
             size += newton.jacobian.diagonal @ newton.beta**2
         newton.scale = min(newton.scale, max(excess, settings.SMALLEST_SIZE * size))
 
-    def _is_blurred(self) -> bool:
+    def _is_blurred(self, lam: float) -> bool:
         newton = self.newton
         if math.prod(newton.work.columns.shape) > settings.MOST_POLISHED_CELLS:
             return False
+        if self._misses_proposition_1(lam):
+            return True
         if newton.scale == self._first_scale:
             return self._stalled_at > settings.BLURRED_ERROR
         deviance, size = newton.loss.deviance(newton.eta), newton.hessian.diagonal @ newton.eta**2
         return settings.EXACT_FIT * 1e-3 * size < deviance < size / settings.CANCELLATION
+
+    def _misses_proposition_1(self, lam: float) -> bool:
+        """At a tiny lam, a step too short to show in the objective can still be a large share of lam d_j."""
+        newton = self.newton
+        if newton.jacobian is None or not 0 < lam < math.inf or len(newton.t) == 0:
+            return False
+        unseen = settings.CONVERGED_ERROR * math.sqrt(self._first_scale * newton.jacobian.diagonal.max())
+        if unseen < settings.BLURRED_VIOLATION * lam * newton.work.weights.min():
+            return False
+        violations = newton.ratios(lam, newton.r) - 1
+        return max(violations.max(), -violations[newton.active].min(initial=0.0)) > settings.BLURRED_VIOLATION
 
 
 class _Pace:
