@@ -199,9 +199,12 @@ class _HingeProblem:
         return max(fits, key=lambda fit: fit.certificate.lower)
 
     def bounded(self, point: Point, witness: Array) -> BoundedFit:
-        """In float64 balls, the rounding of a column's mean would count against its spread."""
+        """In float64 balls, the rounding of a column's mean would count against its spread and lam d_j."""
         far_from_zero = (np.abs(self.centre) > LARGE_SHIFT * self.spreads)[point.coef != 0].any()
-        bits = DEFAULT_BITS if far_from_zero else None
+        blurs_the_limits = (
+            np.abs(self.centre).max() * np.finfo(float).eps > FULL_PRECISION * self.limits.min()
+        )
+        bits = DEFAULT_BITS if far_from_zero or blurs_the_limits else None
         return BoundedFit(
             point, witness, certify_point(self.data, self.lam, point, witness, self.scale, bits)
         )
