@@ -45,8 +45,6 @@ def _options() -> argparse.Namespace:
     options = parser.parse_args()
     if unknown := set(options.parts) - {*PARTS, "page"}:
         parser.error(f"no part is called {', '.join(unknown)}")
-    if options.ours and options.seed != parser.get_default("seed"):
-        parser.error("--ours needs the default seed, which the stored times have")
     return options
 
 
@@ -66,7 +64,7 @@ def main() -> None:
     kept = _stored() if options.ours else {}
     parts = {
         "paths": path_rows(PATHS, peers, seed, 100, kept.get("paths", [])),
-        "coupled": path_rows(COUPLED_PATHS, {"adelie": adelie}, seed, 25, kept.get("coupled", [])),
+        "coupled": path_rows(COUPLED_PATHS, {"adelie": adelie}, seed, 15, kept.get("coupled", [])),
         "large": large_rows(adelie, seed, kept.get("large", [])),
         "accuracy": accuracy_rows(peers, seed),
         "single": single_rows(seed),

@@ -32,7 +32,15 @@ def in_own_process(prepare: Prepare, fresh: bool = False) -> dict[str, Any]:
     """Linux only. Unless `fresh`, the process starts with the heavy libraries loaded."""
     context = multiprocessing.get_context("spawn" if fresh else "forkserver")
     multiprocessing.set_forkserver_preload(
-        ["cvxpy", "sklearn.model_selection", "pandas", "matplotlib.figure"]
+        [
+            "cvxpy",
+            "sklearn.model_selection",
+            "pandas",
+            "matplotlib.figure",
+            "sglmg_cvx.cli.main",
+            "sglmg_cvx.learn.graph.estimators_cv",
+            "sglmg_cvx.solver.solve",
+        ]
     )
     with ProcessPoolExecutor(1, mp_context=context) as pool:
         return pool.submit(_measure, prepare).result()

@@ -26,16 +26,20 @@ def _tall(seed: int) -> Callable[[], sg.Path]:
 
 
 def _sparse(
-    n: int, p: int, density: float, relevant: int, grid: tuple[int, float], seed: int
+    n: int, p: int, density: float, relevant: int, grid: tuple[int, float], family: str, seed: int
 ) -> Callable[[], sg.Path]:
-    """A Gaussian response on a path graph."""
+    """On a path graph. A binary response is the sign of the Gaussian one."""
     rng = np.random.default_rng(seed)
     count = round(n * p * density)
     X = sparse.csc_array(
         (rng.standard_normal(count), (rng.integers(n, size=count), rng.integers(p, size=count))), (n, p)
     )
     y = X[:, :relevant] @ rng.choice([-1.0, 1.0], relevant) + rng.standard_normal(n)
-    return lambda: sg.solve_path(sg.Problem(X, y, nx.path_graph(p)), n_lams=grid[0], min_ratio=grid[1])
+    return lambda: sg.solve_path(
+        sg.Problem(X, y if family == "gaussian" else y > 0, nx.path_graph(p), family),
+        n_lams=grid[0],
+        min_ratio=grid[1],
+    )
 
 
 def _wide_data(seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -61,8 +65,9 @@ def _expression(seed: int) -> np.ndarray:
 
 CALLS: dict[str, Callable[[int], Callable[[], Any]]] = {
     "tall": _tall,
-    "sparse": partial(_sparse, 20_000, 50_000, 0.0015, 200, (20, 0.27)),
-    "sparse, many selected": partial(_sparse, 5_000, 10_000, 0.003, 200, (50, 0.078)),
+    "sparse": partial(_sparse, 20_000, 50_000, 0.0015, 200, (20, 0.27), "gaussian"),
+    "sparse, many selected": partial(_sparse, 5_000, 10_000, 0.003, 200, (50, 0.078), "gaussian"),
+    "sparse, logistic": partial(_sparse, 20_000, 50_000, 0.0015, 200, (20, 0.38), "binomial"),
     "elastic net": _elastic_net,
     "graph": lambda seed: partial(sg.estimate_graph, _expression(seed)),
 }
@@ -88,12 +93,15 @@ def _prepare(name: str, seed: int) -> Callable[[], Any]:
 
 def large_rows(adelie: Peer, seed: int, kept: list[Row]) -> Iterator[Row]:
     """With `kept`, the rows of an earlier run, adelie's runs on sparse data are taken from there."""
-    for index, name in enumerate(CALLS):
-        row: Row = {"name": name, "ours": in_own_process(partial(_prepare, name, seed), fresh=True)}
-        if kept and name.startswith("sparse"):
-            yield kept[index] | row
+    earlier = {row["name"]: row for row in kept if row["name"].startswith("sparse")}
+    for name in CALLS:
+        seed = earlier[name]["seed"] if name in earlier else seed
+        row: Row = {"name": name, "seed": seed}
+        row["ours"] = in_own_process(partial(_prepare, name, seed), fresh=True)
+        if name in earlier:
+            yield earlier[name] | row
             continue
         result = _prepare(name, seed)()
         if isinstance(result, sg.Path):
             row["nonzero"] = int(np.count_nonzero(result[-1].coef))
-        yield row | {"peer": _yardstick(name, result, adelie, seed, min(60, 30 * row["ours"]["seconds"]))}
+        yield row | {"peer": _yardstick(name, result, adelie, seed, min(30, 15 * row["ours"]["seconds"]))}

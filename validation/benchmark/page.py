@@ -20,8 +20,12 @@ DOCS = Path(__file__).parent.parent.parent / "docs"
 Rows = list[dict[str, Any]]
 _LARGE = {
     "tall": ("logistic path, 100,000 x 20, banded", "adelie, default"),
-    "sparse": ("20 lams, sparse 20,000 x 50,000 with 1.5 million entries", "adelie, 1e-9"),
-    "sparse, many selected": ("50 lams, sparse 5,000 x 10,000 with 150,000 entries", "adelie, 1e-9"),
+    "sparse": ("20 lams, Gaussian, sparse 20,000 x 50,000 with 1.5 million entries", "adelie, 1e-9"),
+    "sparse, many selected": (
+        "50 lams, Gaussian, sparse 5,000 x 10,000 with 150,000 entries",
+        "adelie, 1e-9",
+    ),
+    "sparse, logistic": ("20 lams, logistic, sparse 20,000 x 50,000", "adelie, 1e-9"),
     "elastic net": ("elastic net, 100 x 20,000, `alpha=1, l1_ratio=1e-3`", "scikit-learn, `tol=1e-10`"),
     "graph": ("`estimate_graph`, 71 x 4,088", "`numpy.corrcoef`"),
 }

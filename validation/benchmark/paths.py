@@ -36,12 +36,14 @@ def path_rows(
 ) -> Iterator[Row]:
     """A peer is stopped after `patience` times our time, or once another peer has reached the gap.
 
-    With `kept`, the rows of an earlier run, the peers' slow runs at tight tolerances are taken from there.
+    With `kept`, the rows of an earlier run, the peers' slow runs at tight tolerances are taken from there,
+    and so is the seed.
     """
     for index, (family, graph, (n, p)) in enumerate(cases):
+        seed = kept[index]["seed"] if kept else seed
         path, ours = _ours(arguments(graph, n, p, family, seed))
         problem, seconds = path[0].problem, patience * ours["seconds"]
-        row = {"family": family, "graph": graph, "n": n, "p": p, "ours": ours, "tight": {}}
+        row = {"family": family, "graph": graph, "n": n, "p": p, "seed": seed, "ours": ours, "tight": {}}
         row["default"] = asdict(run(peers["adelie"], problem, path.lams, None))
         if kept and graph in OVERLAPPING:
             yield row | {"tight": kept[index]["tight"]}
