@@ -125,8 +125,8 @@ def estimators(case: Case, solution: sg.Solution, rng: np.random.Generator) -> I
     per_row = {key: settings.pop(key) for key in ("sample_weight", "offset", "strata") if key in settings}
     settings["fit_intercept"], kind = settings.pop("intercept", True), sg.GraphRegressor
     if name == "cox":
-        kind, settings["ties"] = sg.GraphSurvival, settings.pop("family").ties
-        del settings["fit_intercept"]
+        kind, settings["ties"] = sg.GraphSurvival, case.problem.family.ties
+        del settings["fit_intercept"], settings["family"]
     elif name in ("binomial", "probit", "multinomial") and (y % 1 == 0).all():
         if len(np.unique(y[case.problem.rows])) < max(2, case.problem.responses):
             raise Skipped
@@ -159,7 +159,7 @@ def hinge(case: Case, solution: sg.Solution, rng: np.random.Generator) -> Iterat
     settings = {
         key: case.arguments[key] for key in ("graph", "groups", "group_weights") if key in case.arguments
     }
-    X = problem.X.toarray() if sparse.issparse(problem.X) else problem.X
+    X = problem.X.toarray() if sparse.issparse(problem.X) else case.arguments["X"]
     model = sg.HingeClassifier(solution.lam, **settings).fit(X, problem.y, problem.sample_weight)
     with mp.workdps(DIGITS):
         exactly = ExactProblem(problem, solution.lam)
