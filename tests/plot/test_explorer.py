@@ -72,6 +72,16 @@ def shown(browser, panel, expression):
     return browser.execute_script(f"const panel = document.getElementById('{panel}'); return {expression}")
 
 
+def at_rest(browser, camera):
+    """The ball follows the mouse over several frames, which on a busy machine take long."""
+    frames_later = "requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(arguments[0], 100)))"
+    before, now = {}, shown(browser, "ball", camera)
+    while now != pytest.approx(before, abs=1e-6):
+        browser.execute_async_script(frames_later)
+        before, now = now, shown(browser, "ball", camera)
+    return now
+
+
 def test_a_student_moves_the_sliders_and_turns_the_ball(browser, tmp_path):
     from selenium.webdriver import ActionChains, Keys
 
@@ -84,12 +94,12 @@ def test_a_student_moves_the_sliders_and_turns_the_ball(browser, tmp_path):
     picture, eye = browser.find_element("id", "ball").screenshot_as_png, shown(browser, "ball", camera)
     drag = ActionChains(browser).click_and_hold(browser.find_element("id", "ball"))
     drag.move_by_offset(10, 0).move_by_offset(90, 40).pause(0.5).release().pause(0.2).perform()
-    turned = shown(browser, "ball", camera)
+    turned = at_rest(browser, camera)
     assert turned != pytest.approx(eye, abs=0.1)
     assert browser.find_element("id", "ball").screenshot_as_png != picture
     exponent.send_keys(Keys.HOME)
     assert shown(browser, "ball", "panel.data[1].z") == []
-    assert shown(browser, "ball", camera) == pytest.approx(turned, abs=0.1)
+    assert at_rest(browser, camera) == pytest.approx(turned, abs=0.1)
     exponent.send_keys(Keys.END)
     dual.click()
     assert max(shown(browser, "ball", "panel.data[0].z")) == 2 ** EXPONENTS[-1]
