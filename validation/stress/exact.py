@@ -121,12 +121,12 @@ class ExactProblem(Columns):
         j = np.abs(latent[:, k]).argmax()
         return self.lam * self.weights[j] * latent[j, k] / sqrt(fsum(latent[j], squared=True))
 
-    def sharpened(self, witness: Array, beta: Array, latent: Array) -> Array:
+    def sharpened(self, witness: Array, beta: Array, latent: Array, margin: float) -> Array:
         """The witness, moved so that Proposition 1 holds more closely on the coefficients in use."""
         moving = (beta != self.lower) & (beta != self.upper) & ((beta != 0) | self.costless)
         wanted = beta * self.ridge + np.sign(beta) * self.l1 * self.lam
         for k in np.flatnonzero((beta != 0) & (self.price > 0)):
-            wanted[k] += self._along_part(latent, k)
+            wanted[k] += self._along_part(latent, k) * (1 - margin)
         return self._newton_step(witness, moving, wanted)
 
     def _norm_share(self, g: Array, beta: Array, latent: Array) -> Array:
@@ -193,8 +193,9 @@ def contradiction(solution: sg.Solution) -> str | None:
         primal = problem.primal(solution.intercept, solution.coef, latent)
         witness, allowed = exact(solution.witness), proved.gap + 1e-12 * proved.scale
         dual, _ = problem.tangent(witness, beta, latent)
-        if not primal - dual <= allowed:
-            dual, _ = problem.tangent(problem.sharpened(witness, beta, latent), beta, latent)
+        for margin in (0.0, 1e-9):  # falling short of the norm's constraints costs little at a small lam
+            if not primal - dual <= allowed:
+                dual, _ = problem.tangent(problem.sharpened(witness, beta, latent, margin), beta, latent)
         if not primal - dual <= allowed:  # a step can leave the domain, and a column in a box needs none
             problem.costless &= np.isinf(problem.upper - problem.lower)
             dual, _ = problem.tangent(witness, beta, latent)
