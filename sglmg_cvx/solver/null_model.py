@@ -113,10 +113,16 @@ def _lambda_max(coordinates: Coordinates, null: Proposal) -> float:
     constant = data.intercept and np.ptp(data.loss.y) == 0 and np.ptp(data.offset) == 0
     if constant or coordinates.n_flat == len(data.offset):
         return 0.0
-    g = coordinates.columns @ (data.v * data.loss.residual_of(null.witness.astype(float)))
-    unit = np.abs(g[coordinates.n_flat :]).max(initial=0.0)  # so that no square underflows
-    if unit == 0:
+    r = data.loss.residual_of(null.witness.astype(float))
+    g = coordinates.columns @ (data.v * r)
+    sizes = np.abs(g[coordinates.n_flat :])
+    # A column that the flat ones span is exactly zero if it is stored. If not, its gradient is rounding.
+    noise = 0.0
+    if not isinstance(coordinates.columns, np.ndarray):
+        noise = np.sqrt(data.design.squares(data.v)[coordinates.rest]) * np.sqrt(data.v @ r**2)
+    if (sizes <= settings.ROUNDING * noise).all():
         return 0.0
+    unit = sizes.max()  # so that no square underflows
     g, largest = g / unit, 0.0
     if coordinates.terms is None:
         largest = (groups.norms(g) / weights).max(initial=0.0)

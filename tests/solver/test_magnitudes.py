@@ -139,3 +139,11 @@ def test_a_null_model_that_fits_to_rounding_is_the_answer_below_its_lambda_max(f
     solution = sg.solve(problem, 1e-3 * problem.lambda_max)
     assert not solution.coef[1:].any()
     assert sg.check_subgradient(problem, solution.lam, solution.coef, solution.intercept).holds
+
+
+def test_a_column_that_the_unpenalised_ones_span_gives_lambda_max_zero():
+    dummy = 1.0 * (X[:, 0] > 0)
+    labels = np.digitize(X[:, 1], [-0.5, 0.5])
+    problem = sg.Problem(np.c_[dummy, 1 - dummy], labels, family="multinomial", unpenalized=[0])
+    assert problem.lambda_max == 0
+    assert not sg.solve(problem, 1e-3).coef[1].any()
