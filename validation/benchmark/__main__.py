@@ -68,7 +68,7 @@ def main() -> None:
         "large": large_rows(adelie, seed, kept.get("large", [])),
         "accuracy": accuracy_rows(peers, seed),
         "single": single_rows(seed),
-        "real": options.data and real_rows(options.data, seed),
+        "real": options.data and real_rows(options.data, seed, kept.get("real", [])),
         "audit": audit_rows(seed),
         "growth": growth_rows(),
         "release": options.release and release_rows(options.release, seed),

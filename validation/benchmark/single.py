@@ -28,10 +28,10 @@ def solution_of(given: dict[str, Any]) -> sg.Solution:
     return sg.solve(problem, 0.1 * problem.lambda_max)
 
 
-def _row(name: str, given: dict[str, Any]) -> dict[str, Any]:
+def _row(name: str, given: dict[str, Any], theirs: float | None = None) -> dict[str, Any]:
     solution = solution_of(given)
     ours = median_seconds(partial(solution_of, given))
-    theirs = median_seconds(partial(handwritten_fit, solution.problem, solution.lam))
+    theirs = theirs or median_seconds(partial(handwritten_fit, solution.problem, solution.lam))
     return {"name": name, "family": given["family"], "ours": ours, "handwritten": theirs}
 
 
@@ -50,10 +50,12 @@ def _real_call(name: str, data: Path, seed: int) -> Any:
     return partial(solution_of, _real_arguments(name, data, seed))
 
 
-def real_rows(data: Path, seed: int) -> Iterator[dict[str, Any]]:
-    for name in ("p53_pathways", "jacob2009_network"):
+def real_rows(data: Path, seed: int, kept: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """With `kept`, the rows of an earlier run, the seed and the hand-written times are taken from there."""
+    for index, name in enumerate(("p53_pathways", "jacob2009_network")):
+        seed, theirs = (kept[index]["seed"], kept[index]["handwritten"]) if kept else (seed, None)
         megabytes = in_own_process(partial(_real_call, name, data, seed), fresh=True)["megabytes"]
-        yield _row(name, _real_arguments(name, data, seed)) | {"megabytes": megabytes}
+        yield _row(name, _real_arguments(name, data, seed), theirs) | {"seed": seed, "megabytes": megabytes}
 
 
 def _long_path(given: dict[str, Any]) -> sg.Path:
