@@ -18,7 +18,7 @@ from sglmg_cvx.proof.balls.float_balls import FloatBalls
 from sglmg_cvx.proof.balls.scalars import float_below, precision
 from sglmg_cvx.proof.certificate import arithmetic, rounded
 from sglmg_cvx.proof.column_terms import conjugates, within_bounds
-from sglmg_cvx.proof.dual import dual_point, lower_bound
+from sglmg_cvx.proof.dual import _shrinking_factor, dual_point, lower_bound
 from sglmg_cvx.proof.norm_bounds import dual_norm_above, norm_above
 from sglmg_cvx.proof.orthogonal import Basis, correction, orthogonal_enclosure
 from sglmg_cvx.proof.tangents import orthogonal_tangent
@@ -291,3 +291,12 @@ def test_bounds_that_cross_are_an_error(monkeypatch):
             call()
     with pytest.raises(sg.CertificationError, match="contradicts itself"):
         sg.audit(problem, lam, best.coef / 2, best.intercept)
+
+
+def test_the_shrinking_factor_leaves_room_for_arbs_rounding_of_a_radius():
+    data = sg.Problem([[1.0]], [1.0], group_weights=[0.0], l1_weights=1.0).data
+    lams, column = np.array([1.0]), np.arange(1)
+    with arithmetic(192) as kind:
+        a = kind(np.array([[arb(3, 1e-6) / 2]]))
+        factor = _shrinking_factor(data, lams, a, a, column)
+        assert conjugates(data.penalty, lams, a * factor, column, None).to_arb()[0, 0] == 0
