@@ -59,7 +59,11 @@ def fit_null(coordinates: Coordinates, explain: Callable[[Proposal], Exception])
         if scale is None:
             raise error
     point, deviance = proposal.point, Continuation(coordinates, fit.iterate).newton.scale
-    return NullModel(point.intercept, point.coef, deviance, _lambda_max(coordinates, proposal), fit, scale)
+    fits_exactly = (
+        scale == data.loss.unit and data.loss.deviance(data.eta(point.intercept, point.coef)) < 1e-12 * scale
+    )
+    lambda_max = 0.0 if fits_exactly else _lambda_max(coordinates, proposal)  # it would be mere rounding
+    return NullModel(point.intercept, point.coef, deviance, lambda_max, fit, scale)
 
 
 def _first_guess(coordinates: Coordinates) -> Array:

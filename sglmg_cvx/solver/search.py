@@ -96,9 +96,7 @@ class Search:
         """Each with the lam that it was fitted at, which is infinite for the null model, and its start."""
         problem, lam, null = self.problem, self.lam, self.problem.null_model
         newton = starts.from_null(problem, lam) if start is None else starts.from_answer(problem, lam, start)
-        # Where the null model fits y to rounding, `lambda_max` is rounding too, and Newton can only do harm.
-        fits_exactly = lam > 0 and null.scale == problem.data.loss.unit
-        if null.fit is not None and (fits_exactly or (lam >= null.lambda_max and method != "literal")):
+        if null.fit is not None and lam >= null.lambda_max and method != "literal":
             yield null.fit, math.inf, "newton"
 
         # 1. Clarabel on all of (6).

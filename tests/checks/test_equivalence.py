@@ -12,6 +12,8 @@ from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 import sglmg_cvx as sg
 from sglmg_cvx.checks.propositions import equivalence, textbook
 from sglmg_cvx.datasets import reference_problems
+from validation.stress.problems import random_case
+from validation.stress.verdict import lam_of
 
 FAMILIES = ["gaussian", "binomial", "poisson", "gamma", "gamma-log", "exponential", sg.Weibull(2)]
 GRAPHS = {
@@ -131,3 +133,9 @@ def test_bad_arguments():
         sg.check_equivalence(make(), ridge=1)
     with pytest.raises(sg.InputError, match="Give lam"):
         sg.check_equivalence(make())
+
+
+def test_answers_that_differ_only_by_rounding_refute_nothing():
+    case = random_case(11291)  # shifted columns in an exponential model, where eta is nearly 0
+    found = sg.check_equivalence(case.problem, lam_of(case))
+    assert found.holds or found.undecided

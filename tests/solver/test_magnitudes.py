@@ -133,10 +133,11 @@ def test_a_precise_witness_stays_inside_hubers_domain_at_lam_zero():
 
 
 @pytest.mark.parametrize("family", ["poisson", sg.Huber(1.0)], ids=str)
-def test_a_null_model_that_fits_to_rounding_is_the_answer_below_its_lambda_max(family):
+def test_a_null_model_that_fits_to_rounding_is_the_answer_at_every_lam(family):
     y = np.exp(X[:, 0]) if family == "poisson" else 3 * X[:, 0] + 0.1
     problem = sg.Problem(X, y, family=family, unpenalized=[0])
-    solution = sg.solve(problem, 1e-3 * problem.lambda_max)
+    assert problem.lambda_max == 0
+    solution = sg.solve(problem, 1e-20)
     assert not solution.coef[1:].any()
     assert sg.check_subgradient(problem, solution.lam, solution.coef, solution.intercept).holds
 

@@ -237,6 +237,7 @@ def _compare(
 
     moved = without_invariants(data, theirs.eta - ours.eta, data.v)
     noise = _NOISE * (scale + abs(solution.objective)) + ours.rounding**2
+    noise += ours.rounding * math.sqrt(scale)  # eta itself is rounded, which moves the loss at first order
     return (
         float(np.abs(theirs.beta - ours.beta).max()),
         math.sqrt(abs(moved @ ours.hessian.times(moved)) / scale),
