@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import sglmg_cvx as sg
-from sglmg_cvx.model.data import Point
-from sglmg_cvx.solver.proving import certify_points
 from validation.peers.adapter import PeerFit
 
 TARGET_GAP = 1e-9
@@ -34,6 +32,10 @@ class Run:
 
 def worst_gap(problem: sg.Problem, lams: np.ndarray, fit: PeerFit) -> float:
     """The usual duality gap, with each point's own residual as the dual witness."""
+    # Imported here, since the comparison with a release loads this module beside code that lacks them.
+    from sglmg_cvx.model.data import Point
+    from sglmg_cvx.solver.proving import certify_points
+
     data, every, points, witnesses = problem.data, np.arange(len(problem.groups)), [], []
     for intercept, coef, latent in zip(fit.intercepts, fit.coefs(problem), fit.latent, strict=True):
         intercept, coef = problem.flattened(intercept, coef)

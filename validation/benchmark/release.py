@@ -57,9 +57,13 @@ def _time(name: str, seed: int) -> float | None:
 
 
 def _worker(folder: Path) -> ProcessPoolExecutor:
-    start = (
-        f"import os, sys; sys.path.insert(0, {str(folder)!r}); import sglmg_cvx; os.chdir(sys.path.pop(0))"
-    )
+    start = f"""
+import os, sys
+sys.path.insert(0, {str(folder)!r})
+import sglmg_cvx
+assert os.path.samefile(os.path.dirname(sglmg_cvx.__path__[0]), sys.path[0]), "another copy was loaded first"
+os.chdir(sys.path.pop(0))
+"""
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), exec, (start,))
 
 
@@ -70,7 +74,9 @@ def release_rows(folder: Path, seed: int) -> Iterator[dict[str, Any]]:
             try:
                 before = [released.submit(_time, name, seed).result()]
             except (AttributeError, TypeError, ValueError, AssertionError, SystemExit):
-                continue  # the release lacks the feature
+                if not name.endswith(growth.SIZES):  # only a growth row may need what the release lacks
+                    raise
+                continue
             if before[0] is None:
                 continue
             now = [current.submit(_time, name, seed).result()]

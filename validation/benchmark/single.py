@@ -15,7 +15,6 @@ import sglmg_cvx as sg
 from validation.benchmark.inputs import FAMILIES, arguments, median_seconds
 from validation.benchmark.isolated import in_own_process
 from validation.handwritten import handwritten_fit
-from validation.stress.real import grouped_arguments, network_arguments
 
 SHAPES = ((120, 100), (2000, 100), (200, 1000))
 NOISE = {"right": 0.0, "wrong": 1e-2}
@@ -41,6 +40,11 @@ def single_rows(seed: int) -> Iterator[dict[str, Any]]:
 
 
 def _real_arguments(name: str, data: Path, seed: int) -> dict[str, Any]:
+    from validation.stress.real import (
+        grouped_arguments,
+        network_arguments,
+    )  # an earlier release cannot load it
+
     if name == "p53_pathways":
         return grouped_arguments(data / name, "mutation") | {"family": "binomial"}
     return network_arguments(data / name, seed) | {"family": "binomial"}
