@@ -137,7 +137,8 @@ class ExactProblem(Columns):
         # At a bound, or where the ridge term dwarfs the norm, the parts tell u better.
         by_parts = (beta == self.lower) | (beta == self.upper) | (np.abs(beta * self.ridge) > 100 * np.abs(u))
         for k in np.flatnonzero(by_parts & (beta != 0) & (self.price > 0)) if latent.size else ():
-            u[k] = self._along_part(latent, k)
+            along = self._along_part(latent, k)
+            u[k] = along if self.ridge[k] else min(along, u[k], key=abs)
         return np.where(self.price > 0, u, mpf(0))
 
     def _column_conjugate(self, k: int, a: mpf) -> mpf:
