@@ -99,8 +99,8 @@ def test_the_ends_of_the_ridge_map():
 
 @pytest.mark.parametrize("case", GRAPHS)
 def test_a_solver_that_is_off_by_a_hundredth_of_a_percent_is_caught(case, monkeypatch):
-    def off(problem, lam):
-        solution = sg.solve(problem, lam * 1.0001)
+    def off(problem, lam, method):
+        solution = sg.solve(problem, lam * 1.0001, method=method)
         return sg.Solution(problem, lam, solution.point, solution.witness, solution.certificate)
 
     monkeypatch.setattr(equivalence, "solve", off)

@@ -146,7 +146,7 @@ def check_equivalence(
                 )
             ridge = number(ridge, "ridge")
             lam = _ridge_side(problem, blocks, ridge, weights[0])[1]
-        solution, back = solve(problem, lam), None  # type: ignore[arg-type]
+        solution, back = solve(problem, lam, method="newton"), None  # type: ignore[arg-type]
         costs = np.where(np.isinf(weights), math.inf, solution.lam * weights)
         if case == "ridge":
             if ridge is None:
